@@ -1,0 +1,95 @@
+package decompose
+
+import "math"
+
+// Stop says why a fit ended.
+type Stop string
+
+// The reasons to stop.
+const (
+	Converged Stop = "converged"
+	MaxSweeps Stop = "max_sweeps"
+)
+
+// Sweep is one row of a fit's trace. CP and the power method each fill their own fields.
+type Sweep struct {
+	Number int // CP counts from 1; the power method from 0, its start
+
+	R2X      float64 // after the line search
+	Step     float64 // of the line search; 0 if there was none
+	Accepted bool
+
+	Lambda   float64
+	Residual float64
+}
+
+// Fit is a model in normal form, with the record of how it was reached.
+type Fit struct {
+	Model
+	Residuals
+
+	Loss     float64 // what CP minimized, for comparing starts: 1 − R2X unless cells are missing or ridge is set
+	Sweeps   int
+	Stop     Stop
+	Trace    []Sweep
+	Singular bool   // a system of the last sweep was singular: some component is surplus
+	Spike    *Spike // only from the power method
+	Seconds  Seconds
+}
+
+// Seconds is the time that a fit took.
+type Seconds struct {
+	Start   float64 // the SVD or Gram start
+	Iterate float64 // the sweeps, with their line search
+}
+
+// Update says how the power method renewed its vectors.
+type Update string
+
+// The kinds of update.
+const (
+	Simultaneous Update = "simultaneous"
+	Sequential   Update = "sequential"
+)
+
+// Spike judges a rank-one fit as a signal in noise.
+type Spike struct {
+	Lambda        float64   // X(u¹…u^d)
+	Residual      float64   // maxᵢ ‖X(u^(−i)) − λuⁱ‖ / |λ|
+	Sigma         float64   // the noise's standard deviation
+	Strength      float64   // ω = λ / (σ · √N · N^((d−2)/4)); +Inf without noise
+	Detected      *bool     // nil under 1,000 cells, where the rule is unreliable
+	ExpectedError []float64 // sin∠(uⁱ, xⁱ) by mode; nil if no signal is detected
+	Update        Update
+	Spectra       []Spectrum // by mode
+}
+
+// Spectrum sets the leading singular values of an unfolding against its noise.
+type Spectrum struct {
+	Singular []float64 // descending
+	Edge     float64   // the largest row norm plus the largest column norm of the residual's unfolding
+	Centered float64   // the leading eigenvalue of the centered Gram matrix, which estimates β²
+	Gap      float64   // from that eigenvalue to the next
+}
+
+// Residuals measure a model against a tensor's observed cells.
+type Residuals struct {
+	Misfit
+	Slices [][]Misfit // by mode, then by slice
+	Unit   float64    // the sums are of values divided by this; 1 unless the units are extreme
+}
+
+// Misfit is a model's error over a set of observed cells.
+type Misfit struct {
+	Observed int
+	SS       float64 // Σ x²
+	SSE      float64 // Σ (x − model)²
+}
+
+// R2X is the share of the sum of squares that the model explains, or NaN if there is none.
+func (m Misfit) R2X() float64 {
+	if m.SS == 0 {
+		return math.NaN()
+	}
+	return 1 - m.SSE/m.SS
+}

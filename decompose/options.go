@@ -1,0 +1,59 @@
+package decompose
+
+// LineSearch names a way to look ahead of the plain sweeps.
+type LineSearch string
+
+// The line searches.
+const (
+	Bro      LineSearch = "bro"
+	Anderson LineSearch = "anderson"
+	NoSearch LineSearch = "none"
+)
+
+// Settings are the choices that a pipeline file makes for every fit. Start from DefaultSettings.
+type Settings struct {
+	// How CP looks ahead of the plain sweeps.
+	LineSearch LineSearch `json:"line_search,omitempty" jsonschema:"enum=bro,enum=anderson,enum=none,default=bro"`
+	// The most sweeps that a fit may take.
+	MaxSweeps int `json:"max_sweeps,omitempty" jsonschema:"minimum=1,default=2500"`
+	// A fit has converged when a sweep lowers its loss by less than this share, or, for the power method,
+	// when its residual is below it. 0 runs exactly max_sweeps.
+	Tolerance float64 `json:"tolerance" jsonschema:"minimum=0,default=1e-8"`
+	// Seeds everything that is random, so that a run can be repeated.
+	Seed uint64 `json:"seed,omitempty" jsonschema:"minimum=0,default=0"`
+	// A penalty on the size of the factors, relative to a tensor of unit norm. It curbs degenerate components.
+	Ridge float64 `json:"ridge,omitempty" jsonschema:"minimum=0,default=0"`
+}
+
+// DefaultSettings returns the settings of a pipeline that makes no choice.
+func DefaultSettings() Settings {
+	return Settings{LineSearch: Bro, MaxSweeps: 2500, Tolerance: 1e-8}
+}
+
+// Options configure one fit. Start from DefaultOptions.
+type Options struct {
+	Settings
+
+	// Nonnegative lists the modes whose factors may not be negative.
+	Nonnegative []int
+	// Start picks the starting point: 0 is the SVD, and each other number its own random one.
+	Start int
+	// From, if set, is the starting point instead. It has the tensor's shape and the fit's rank;
+	// a row of NaN stands for a slice that the model has not seen.
+	From *Model
+	// Threads limits the cores that the fit uses; 0 is all of them. It never changes the result.
+	Threads int
+	// Progress, if set, is called after each sweep.
+	Progress func(Sweep)
+}
+
+// DefaultOptions returns the options of a plain fit from the SVD start.
+func DefaultOptions() Options {
+	return Options{Settings: DefaultSettings()}
+}
+
+// Job is one of several CP fits of a tensor.
+type Job struct {
+	Rank    int
+	Options Options
+}
