@@ -103,10 +103,19 @@ func (x *Dense) Read(dst []float64, offset int) {
 }
 
 // Gaps yields the offsets of the missing cells in [from, to), in order.
-func (x *Dense) Gaps(from, to int) iter.Seq[int] {
+func (x *Dense) Gaps(from, to int) iter.Seq[int] { return x.marked(from, to, 0) }
+
+// Present yields the offsets of the observed cells in [from, to), in order.
+func (x *Dense) Present(from, to int) iter.Seq[int] { return x.marked(from, to, math.MaxUint64) }
+
+func (x *Dense) marked(from, to int, flip uint64) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for w := from >> 6; w < len(x.missing) && w<<6 < to; w++ {
-			for word := x.missing[w]; word != 0; word &= word - 1 {
+		for w := from >> 6; w<<6 < to; w++ {
+			word := flip
+			if x.missing != nil {
+				word ^= x.missing[w]
+			}
+			for ; word != 0; word &= word - 1 {
 				offset := w<<6 + bits.TrailingZeros64(word)
 				if offset >= from && offset < to && !yield(offset) {
 					return

@@ -1,0 +1,99 @@
+package contract
+
+import (
+	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
+	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// Joint computes the rank-one MTTKRPs of all modes in one pass. It reads the tensor as a
+// matrix, and multiplies each block from the right and from the left while it is in the cache.
+type Joint struct {
+	finisher
+	cells []float64
+	split int
+	grid  grid
+	task  team.Task
+
+	left, right []float64     // outer products of the vectors before and after the split
+	rows        partial       // X · right
+	columns     partial       // left · X
+	shares      kernel.Matrix // of columns, from a fixed number of row ranges
+}
+
+// NewJoint plans for a tensor.
+func NewJoint(k kernel.Kernel, t *team.Team, x *tensor.Dense) *Joint {
+	shape := x.Shape()
+	j := &Joint{cells: x.Filled(), split: Split(shape)}
+	rows, columns := shape[:j.split].Cells(), shape[j.split:].Cells()
+	j.init(k, t, shape, 1, 0)
+	j.grid, j.task = newGrid(View{rows, columns, 1}), j.multiplyShare
+	j.left, j.right = tensor.Alloc(rows), tensor.Alloc(columns)
+	j.rows = partial{Matrix: kernel.NewMatrix(1, rows), modes: span(j.split, len(shape))}
+	j.columns = partial{Matrix: kernel.NewMatrix(1, columns), modes: span(0, j.split)}
+	j.shares = kernel.NewMatrix(min(Shares(rows, columns), j.grid.panels), columns)
+	return j
+}
+
+// Shares returns how many row ranges of a matrix get column sums of their own. It depends on the shape alone.
+func Shares(rows, columns int) int {
+	return max(1, min(64, rows/64, rows*columns/sharedCells))
+}
+
+// Split returns the number of leading modes that index the rows when a tensor is read as a matrix whose row
+// sums and column sums are both needed: rows should be long, and the sums few.
+func Split(shape tensor.Shape) int {
+	cost := func(split int) int {
+		rows, columns := shape[:split].Cells(), shape[split:].Cells()
+		return 4*rows + (1+Shares(rows, columns))*columns
+	}
+	best := 1
+	for split := 2; split < len(shape); split++ {
+		if cost(split) < cost(best) {
+			best = split
+		}
+	}
+	return best
+}
+
+// Images sets dst[mode] to the tensor contracted with the vectors of all the other modes.
+func (j *Joint) Images(dst, vectors Factors) {
+	j.weigh(j.left, vectors, j.columns.modes)
+	j.weigh(j.right, vectors, j.rows.modes)
+	j.team.Each(j.shares.Rows, true, j.task)
+	sum := j.columns.Row(0)
+	copy(sum, j.shares.Row(0))
+	for i := 1; i < j.shares.Rows; i++ {
+		j.kernel.AddScaled(sum, 1, j.shares.Row(i))
+	}
+	for mode := range vectors {
+		p := &j.rows
+		if mode >= j.split {
+			p = &j.columns
+		}
+		j.finish(dst[mode].Matrix, p, vectors, mode)
+	}
+}
+
+// weigh fills dst with the outer product of the modes' vectors.
+func (j *Joint) weigh(dst []float64, vectors Factors, modes Modes) {
+	product := vectors.outer(j.kernel, dst, sized(&j.scratch[0].half, scratchFor(j.shape, modes)), modes, 0)
+	if modes.single() {
+		copy(dst, product)
+	}
+}
+
+func (j *Joint) multiplyShare(_, share int) {
+	from, to := team.Part(j.grid.panels, j.shares.Rows, share)
+	for b, next := range j.grid.walk(j.cells, from, to) {
+		rows, columns := b.column, b.k
+		j.kernel.Do(&kernel.Product{
+			Form: kernel.ABt, Dst: j.rows.Block(0, rows, 1, b.Rows), A: kernel.Vector(j.right[columns:][:b.Cols]), B: b.Matrix,
+			Accumulate: columns > 0, Next: next, Parts: 2,
+		})
+		j.kernel.Do(&kernel.Product{
+			Dst: j.shares.Block(share, columns, 1, b.Cols), A: kernel.Vector(j.left[rows:][:b.Rows]), B: b.Matrix,
+			Accumulate: rows > from*j.grid.width, Next: next, Part: 1, Parts: 2,
+		})
+	}
+}

@@ -1,0 +1,158 @@
+package contract
+
+import (
+	"iter"
+
+	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
+	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+)
+
+// View reads cells as an Outer × Depth × Inner array.
+type View struct{ Outer, Depth, Inner int }
+
+func (v View) cells() int { return v.Outer * v.Depth * v.Inner }
+
+// Request asks for Dst[r, o·Inner + i] = Σ_k Weights[r, k] · X[o, k, i].
+type Request struct{ Dst, Weights kernel.Matrix }
+
+// Passer reads a tensor once to serve a request.
+type Passer interface {
+	Pass(cells []float64, v View, r Request)
+}
+
+// A block and the one being fetched behind it fit the second-level cache of any recent core.
+const (
+	blockCells   = 1 << 14
+	blockColumns = 1 << 9
+
+	// sharedWork is the fewest multiplications that are worth a second core.
+	sharedWork = 1 << 20
+)
+
+// grid cuts a view into panels, which have results of their own, and each panel into blocks along the depth.
+// It depends on the view alone, so that sums are always taken in the same order.
+type grid struct {
+	View
+	width, depth   int // of a block; its width runs along Inner, or along Outer if Inner is 1
+	across, blocks int // panels for each o, if Inner is not 1; blocks in a panel
+	panels         int
+}
+
+func newGrid(v View) grid {
+	g := grid{View: v}
+	if v.Inner == 1 {
+		g.depth, g.blocks = cut(v.Depth, 2*blockColumns, 8)
+		g.width, g.panels = cut(v.Outer, blockCells/g.depth, 4)
+		return g
+	}
+	g.width, g.across = cut(v.Inner, blockColumns, 32)
+	g.depth, g.blocks = cut(v.Depth, blockCells/g.width, 1)
+	g.panels = v.Outer * g.across
+	return g
+}
+
+// cut divides n evenly into pieces of about the given size at most, rounded up to a multiple.
+func cut(n, most, multiple int) (size, pieces int) {
+	if n <= most {
+		return n, 1
+	}
+	size = ceilDiv(ceilDiv(n, ceilDiv(n, most)), multiple) * multiple
+	return size, ceilDiv(n, size)
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// block is a piece of the tensor, with the part of the weights and of the result that it meets.
+type block struct {
+	kernel.Matrix
+	form            kernel.Form
+	k, depth        int
+	column, columns int
+}
+
+func (g *grid) block(cells []float64, panel, i int) block {
+	b := block{k: i * g.depth}
+	b.depth = min(g.depth, g.Depth-b.k)
+	if g.Inner == 1 {
+		b.form, b.column = kernel.ABt, panel*g.width
+		b.columns = min(g.width, g.Outer-b.column)
+		b.Matrix = kernel.Matrix{Data: cells[b.column*g.Depth+b.k:], Rows: b.columns, Cols: b.depth, Stride: g.Depth}
+		return b
+	}
+	o, j := panel/g.across, panel%g.across*g.width
+	b.column, b.columns = o*g.Inner+j, min(g.width, g.Inner-j)
+	b.Matrix = kernel.Matrix{Data: cells[(o*g.Depth+b.k)*g.Inner+j:], Rows: b.depth, Cols: b.columns, Stride: g.Inner}
+	return b
+}
+
+// walk yields the blocks of some panels, each with the cells at which the next begins, if there is one.
+func (g *grid) walk(cells []float64, from, to int) iter.Seq2[block, []float64] {
+	return func(yield func(block, []float64) bool) {
+		b := g.block(cells, from, 0)
+		for panel, i := from, 1; ; i++ {
+			if i == g.blocks {
+				panel, i = panel+1, 0
+			}
+			var next block
+			if panel < to {
+				next = g.block(cells, panel, i)
+			}
+			if !yield(b, next.Data) || panel == to {
+				return
+			}
+			b = next
+		}
+	}
+}
+
+// serve computes some panels for every request, each block while it is in the cache.
+func (g *grid) serve(k kernel.Kernel, cells []float64, requests []Request, from, to int) {
+	for b, next := range g.walk(cells, from, to) {
+		p := kernel.Product{Form: b.form, B: b.Matrix, Accumulate: b.k > 0, Next: next, Parts: len(requests)}
+		for part := range requests {
+			r := &requests[part]
+			p.Part = part
+			p.Dst, p.A = r.Dst.Block(0, b.column, r.Dst.Rows, b.columns), r.Weights.Block(0, b.k, r.Dst.Rows, b.depth)
+			k.Do(&p)
+		}
+	}
+}
+
+// Runner is a Passer that shares each pass among a team.
+type Runner struct {
+	kernel kernel.Kernel
+	team   *team.Team
+	task   team.Task
+
+	grid     grid
+	cells    []float64
+	requests []Request
+	tasks    int
+}
+
+// NewRunner returns a runner for one goroutine's use.
+func NewRunner(k kernel.Kernel, t *team.Team) *Runner {
+	r := &Runner{kernel: k, team: t}
+	r.task = func(_, i int) {
+		from, to := team.Part(r.grid.panels, r.tasks, i)
+		r.grid.serve(r.kernel, r.cells, r.requests, from, to)
+	}
+	return r
+}
+
+// Pass implements Passer.
+func (r *Runner) Pass(cells []float64, v View, request Request) {
+	r.requests = append(r.requests[:0], request)
+	r.run(cells, v)
+}
+
+func (r *Runner) run(cells []float64, v View) {
+	work := 0
+	for _, request := range r.requests {
+		work += v.cells() * max(request.Dst.Rows, 4) // reading a cell costs about four multiplications
+	}
+	const taskCells = 1 << 20 // short enough to balance the load and to stop soon
+	r.cells, r.grid = cells, newGrid(v)
+	r.tasks = min(r.grid.panels, max(v.cells()/taskCells, min(4*r.team.Size(), 2*work/sharedWork), 1))
+	r.team.Each(r.tasks, work >= sharedWork, r.task)
+}
