@@ -93,3 +93,13 @@ func (m Misfit) R2X() float64 {
 	}
 	return 1 - m.SSE/m.SS
 }
+
+// newTrace has room for the sweeps of any usual fit, so that recording them allocates nothing.
+func newTrace(maxSweeps int) []Sweep { return make([]Sweep, 0, min(maxSweeps, 2500)+1) }
+
+func (f *Fit) record(s Sweep, opts Options) {
+	f.Trace, f.Sweeps = append(f.Trace, s), s.Number
+	if opts.Progress != nil {
+		opts.Progress(s)
+	}
+}

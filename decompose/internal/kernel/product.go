@@ -45,7 +45,7 @@ func (k Kernel) Dot(a, b []float64) float64 {
 	return sum[0]
 }
 
-// Scale sets dst = s·v.
+// Scale sets dst = s·v. The two may be the same.
 func (k Kernel) Scale(dst []float64, s float64, v []float64) {
 	k.Mul(Vector(dst), Vector([]float64{s}), Vector(v))
 }

@@ -7,42 +7,37 @@ import "unsafe"
 // cells returns n cells from so many bytes after p.
 func cells(p *float64, bytes, n int) []float64 { return unsafe.Slice(step(p, bytes), n) }
 
+// runGo keeps four sums in registers at a time. Both forms are one loop, with the steps through b swapped.
 func (t *tile) runGo(form Form) {
+	along, down := cellBytes, t.bStride
+	if form == ABt {
+		along, down = down, along
+	}
 	for r := range t.height {
-		dst := cells(t.dst, r*t.dstStride, t.width)
-		if t.accumulate == 0 {
-			clear(dst)
-		}
-		if form == ABt {
-			t.dotRow(dst, cells(t.a, r*t.aStride, t.depth))
-		} else {
-			t.mulRow(dst, step(t.a, r*t.aStride))
+		dst, a := cells(t.dst, r*t.dstStride, t.width), step(t.a, r*t.aStride)
+		for j := 0; j < t.width; j += 4 {
+			n := min(4, t.width-j)
+			var sums [4]float64
+			if t.accumulate != 0 {
+				copy(sums[:], dst[j:])
+			}
+			// Past the last column, that column is read again and the sums are dropped.
+			t.addFour(&sums, a, step(t.b, j*along), min(1, n-1)*along, min(2, n-1)*along, (n-1)*along, down)
+			copy(dst[j:], sums[:n])
 		}
 	}
 }
 
-func (t *tile) mulRow(dst []float64, a *float64) {
+func (t *tile) addFour(sums *[4]float64, a, b *float64, second, third, fourth, down int) {
+	s0, s1, s2, s3 := sums[0], sums[1], sums[2], sums[3]
 	for k := range t.depth {
-		s := *step(a, k*t.aStep)
-		for j, v := range cells(t.b, k*t.bStride, len(dst)) {
-			dst[j] += s * v
-		}
+		v, row := *step(a, k*t.aStep), step(b, k*down)
+		s0 += v * *row
+		s1 += v * *step(row, second)
+		s2 += v * *step(row, third)
+		s3 += v * *step(row, fourth)
 	}
-}
-
-func (t *tile) dotRow(dst, a []float64) {
-	for j := range dst {
-		b := cells(t.b, j*t.bStride, len(a))
-		var even, odd float64
-		for k := 1; k < len(a); k += 2 {
-			even += a[k-1] * b[k-1]
-			odd += a[k] * b[k]
-		}
-		if last := len(a) - 1; last%2 == 0 {
-			even += a[last] * b[last]
-		}
-		dst[j] += even + odd
-	}
+	*sums = [4]float64{s0, s1, s2, s3}
 }
 
 func (g *gathering) runGo() {

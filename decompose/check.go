@@ -1,0 +1,83 @@
+package decompose
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
+	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// MaxRank is the most components that a model may have.
+const MaxRank = 256
+
+// Kernel names the kernel that fits run on, or says why TPIPE_KERNEL cannot be honored.
+func Kernel() (string, error) {
+	k, err := selectKernel()
+	return k.String(), err
+}
+
+func selectKernel() (kernel.Kernel, error) {
+	k, err := kernel.Select()
+	if err != nil {
+		return k, problem.BadSetting("", "%v", err).WithHint("unset it to get the fastest")
+	}
+	return k, nil
+}
+
+// anyKernel is for work that follows a fit, which has already refused a bad TPIPE_KERNEL.
+func anyKernel() kernel.Kernel {
+	k, _ := kernel.Select()
+	return k
+}
+
+func check(x *tensor.Dense, jobs []Job) error {
+	if err := checkTensor(x); err != nil {
+		return err
+	}
+	for _, job := range jobs {
+		if err := job.check(x.Shape()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkTensor(x *tensor.Dense) error {
+	switch s := x.Summary(); {
+	case x.Order() < 3 || x.Order() > contract.MaxOrder:
+		return problem.BadData("the tensor has %d axes, and only three or four can be fitted", x.Order())
+	case x.Len() == 0:
+		return problem.BadData("axis %q has length 0, so there is nothing to fit", x.Axes()[slices.Index(x.Shape(), 0)].Name)
+	case s.Missing == x.Len():
+		return problem.BadData("every cell is missing, so there is nothing to fit").WithHint("check ingest.missing and reshape.value")
+	case s.MaxAbs == 0:
+		return problem.BadData("every value is zero, so there is nothing to fit").WithHint("check reshape.value and reshape.preprocess")
+	case math.IsInf(s.MaxAbs*float64(x.Len()), 0):
+		return problem.BadData("values as large as %.3g overflow when they are summed", s.MaxAbs).
+			WithHint("if that value marks a missing one, add it to ingest.missing; otherwise use smaller units")
+	}
+	return nil
+}
+
+func (j Job) check(shape tensor.Shape) error {
+	switch o := j.Options; {
+	case j.Rank < 1 || j.Rank > MaxRank:
+		return problem.BadSetting("decompose.rank", "%d is not between 1 and %d", j.Rank, MaxRank)
+	case o.MaxSweeps < 1:
+		return problem.BadSetting("decompose.max_sweeps", "%d is less than 1", o.MaxSweeps).WithHint("in Go, start from DefaultOptions")
+	case !(o.Tolerance >= 0):
+		return problem.BadSetting("decompose.tolerance", "%v is not zero or more", o.Tolerance)
+	case !(o.Ridge >= 0) || math.IsInf(o.Ridge, 0):
+		return problem.BadSetting("decompose.ridge", "%v is not a finite number of zero or more", o.Ridge)
+	case !slices.Contains([]LineSearch{Bro, Anderson, NoSearch}, o.LineSearch):
+		return problem.BadSetting("decompose.line_search", "%q is not bro, anderson or none", o.LineSearch)
+	case slices.ContainsFunc(o.Nonnegative, func(mode int) bool { return mode < 0 || mode >= len(shape) }):
+		return problem.BadSetting("decompose.nonnegative", "%v are not all modes of the tensor", o.Nonnegative)
+	case o.From != nil && !o.From.has(shape, j.Rank):
+		return problem.BadSetting("decompose.follow", "the model to start from does not have shape %v and rank %d", shape, j.Rank)
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package decompose
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
+	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// CPMany runs several fits of x on at most threads cores (0 is all), sharing passes over a large tensor and
+// running fits of a small one side by side. Each result is the one that CP gives, bit for bit.
+// done is called with each job's index and result as it finishes, never concurrently; its error ends the work.
+func CPMany(ctx context.Context, x *tensor.Dense, jobs []Job, threads int, done func(int, *Fit) error) error {
+	if len(jobs) == 0 {
+		return nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	all := team.New(ctx, threads)
+	defer all.Close()
+	d, err := prepare(all, x, jobs...)
+	if err != nil {
+		return err
+	}
+	q := &queue{data: d, jobs: jobs, done: done}
+	abreast, shared := d.abreast(jobs, all.Size())
+	each := max(1, all.Size()/abreast)
+	hub := contract.NewHub(contract.NewRunner(d.kernel, all), abreast, all.Size()/each)
+	for range abreast {
+		group.Go(func() error {
+			t := team.New(ctx, each)
+			defer t.Close()
+			if !shared {
+				return q.drain(t, contract.NewRunner(d.kernel, t))
+			}
+			hub.Enter()
+			defer hub.Leave()
+			return q.drain(t, hub)
+		})
+	}
+	return group.Wait()
+}
+
+// abreast returns how many fits to run at once, and whether they should share their passes.
+func (d *data) abreast(jobs []Job, threads int) (fits int, shared bool) {
+	const (
+		cached      = 1 << 21 // cells of a tensor that is not read from memory anyway
+		computeRank = 96      // components in one pass beyond which reading is a small part of it
+		affordable  = 1 << 24 // cells
+	)
+	rank := 0
+	for _, job := range jobs {
+		rank = max(rank, job.Rank)
+	}
+	fits = threads
+	if d.x.Len() > cached {
+		fits = max(fits, computeRank/rank)
+	}
+	room := max(d.x.Len()/2, affordable) / contract.Workspace(d.kernel, d.x.Shape(), rank)
+	fits = max(1, min(fits, len(jobs), room))
+	return fits, fits > 1 && d.x.Len() > cached
+}
+
+// queue hands out jobs in order.
+type queue struct {
+	data *data
+	jobs []Job
+	next atomic.Int64
+
+	mu     sync.Mutex
+	done   func(int, *Fit) error
+	failed error
+}
+
+func (q *queue) drain(t *team.Team, passer contract.Passer) error {
+	for {
+		i := int(q.next.Add(1)) - 1
+		if i >= len(q.jobs) {
+			return nil
+		}
+		fit, err := q.data.cp(t, passer, q.jobs[i], time.Now())
+		if err == nil {
+			err = q.deliver(i, fit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (q *queue) deliver(i int, fit *Fit) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.failed == nil {
+		q.failed = q.done(i, fit)
+	}
+	return q.failed
+}

@@ -1,0 +1,99 @@
+package decompose
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
+	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+)
+
+// reliableCells is the fewest cells on which the detection rule can be trusted.
+const reliableCells = 1000
+
+// judge sets a rank-one model against the noise that it leaves.
+func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
+	shape, lambda := p.x.Shape(), math.Abs(p.lambda)
+	order, cells, lengths := float64(len(shape)), float64(p.x.Len()), 0.0
+	for _, n := range shape {
+		lengths += float64(n)
+	}
+	sigma := math.Sqrt(residuals.SSE / max(1, cells-(lengths-order+1)))
+	s := &Spike{
+		Lambda: lambda * p.unit, Residual: p.residual, Sigma: sigma * p.unit, Update: p.update,
+		Strength: lambda / (sigma * math.Pow(lengths, order/4)),
+	}
+	detected := !p.mostlyOneCell()
+	for mode, n := range shape {
+		worst := slices.MaxFunc(residuals.Slices[mode], func(a, b Misfit) int { return cmp.Compare(a.SSE, b.SSE) })
+		edge := math.Sqrt(worst.SSE) + p.largestFiber(model, mode)
+		detected = detected && math.Sqrt(p.spectra[mode][0]) > edge
+		s.Spectra = append(s.Spectra, p.spectrum(mode, edge, sigma*sigma*cells/float64(n)))
+		s.ExpectedError = append(s.ExpectedError, sigma*math.Sqrt(float64(n-1))/lambda)
+	}
+	if cells >= reliableCells {
+		s.Detected = &detected
+	}
+	if s.Detected == nil || !detected {
+		s.ExpectedError = nil
+	}
+	return s
+}
+
+func (p *power) spectrum(mode int, edge, noise float64) Spectrum {
+	values := append(slices.Clone(p.spectra[mode]), 0)
+	s := Spectrum{Edge: edge * p.unit, Centered: (values[0] - noise) * p.unit * p.unit, Gap: (values[0] - values[1]) * p.unit * p.unit}
+	for _, value := range p.spectra[mode] {
+		s.Singular = append(s.Singular, math.Sqrt(value)*p.unit)
+	}
+	return s
+}
+
+// mostlyOneCell reports whether a single cell holds over half of the spike, which makes it an outlier.
+func (p *power) mostlyOneCell() bool {
+	largest := 1.0
+	for _, v := range p.vectors {
+		largest *= max(slices.Max(v.Row(0)), -slices.Min(v.Row(0)))
+	}
+	return largest*largest > 0.5
+}
+
+// largestFiber returns the largest norm of the residual's fibers along a mode: the columns of its unfolding.
+func (p *power) largestFiber(model contract.Factors, mode int) float64 {
+	const width, parts = 1024, 64
+	before, own, after := model[:mode].Outer(p.kernel, 0), model[mode].Row(0), model[mode+1:].Outer(p.kernel, 0)
+	across := (len(after) + width - 1) / width
+	largest := make([]float64, min(parts, len(before)*across))
+	p.team.Each(len(largest), p.x.Len() > 1<<16, func(_, part int) {
+		sums, most := make([]float64, width), 0.0
+		for task, end := team.Part(len(before)*across, len(largest), part); task < end; task++ {
+			o, j := task/across, task%across*width
+			cells := p.x.Filled()[o*len(own)*len(after)+j:]
+			most = max(most, largestSum(sums, cells, len(after), before[o], own, after[j:min(j+width, len(after))]))
+		}
+		largest[part] = most
+	})
+	return math.Sqrt(slices.Max(largest))
+}
+
+// largestSum returns the largest over j of Σᵢ (cells[i·stride + j] − scale·own[i]·after[j])².
+func largestSum(sums, cells []float64, stride int, scale float64, own, after []float64) float64 {
+	if stride == 1 { // the fiber lies in one piece, so let the inner loop run along it
+		sum := 0.0
+		for i, v := range cells[:len(own)] {
+			residual := v - scale*after[0]*own[i]
+			sum += residual * residual
+		}
+		return sum
+	}
+	sums = sums[:len(after)]
+	clear(sums)
+	for i, u := range own {
+		for j, v := range cells[i*stride:][:len(after)] {
+			residual := v - scale*u*after[j]
+			sums[j] += residual * residual
+		}
+	}
+	return slices.Max(sums)
+}

@@ -1,0 +1,174 @@
+package decompose
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
+	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
+	"github.com/tpipe-dev/tpipe/decompose/internal/solve"
+)
+
+// start is where a fit begins.
+type start struct {
+	contract.Factors
+	maySitOnSaddle bool
+	unsolved       []int // modes with slices that the model to start from has not seen
+}
+
+func (a *als) newStart() *start {
+	s := &start{Factors: contract.NewFactors(a.x.Shape(), a.rank)}
+	for mode, f := range s.Factors {
+		for r := range a.rank {
+			a.random.unit(f.Row(r), a.nonnegative(mode))
+		}
+	}
+	if a.opts.From != nil {
+		s.unsolved = a.fromModel(s.Factors, a.opts.From, a.opts.Nonnegative)
+		return s
+	}
+	if a.opts.Start == 0 {
+		a.fromSVD(s)
+	}
+	// Only the constrained solves see the scale.
+	last := s.Factors[a.last()].Data
+	a.kernel.Scale(last, math.Sqrt(a.SumSquares/float64(a.rank)), last)
+	return s
+}
+
+// fromSVD replaces random vectors with the leading singular ones, as far as those are usable.
+func (a *als) fromSVD(s *start) {
+	anyTied := false
+	for mode, f := range s.Factors {
+		if mode == 0 && !a.nonnegative(mode) {
+			continue // it is solved first, from the others alone
+		}
+		values, vectors := a.leading(a.team, mode, a.rank+1)
+		for r := 0; r < min(a.rank, len(values)) && usable(values, r); r++ {
+			copy(f.Row(r), vectors.Row(r))
+			anyTied = anyTied || tied(values, r)
+		}
+	}
+	s.maySitOnSaddle = a.opts.Ridge == 0 && len(a.opts.Nonnegative) == 0
+	if anyTied {
+		s.perturb(a.random)
+	}
+	for _, mode := range a.opts.Nonnegative {
+		for r := range a.rank {
+			makeNonnegative(a.kernel, s.Factors[mode].Row(r))
+		}
+	}
+}
+
+// usable reports whether a squared singular value stands clear of the Gram matrix's rounding.
+func usable(values []float64, r int) bool { return values[r] > 1e-13*values[0] }
+
+// tied reports whether a squared singular value equals the next, which leaves its vector arbitrary.
+func tied(values []float64, r int) bool {
+	return r+1 < len(values) && values[r]-values[r+1] <= 1e-9*values[r]+1e-14*values[0]
+}
+
+// makeNonnegative keeps the larger of v's positive and negative parts.
+func makeNonnegative(k kernel.Kernel, v []float64) {
+	if k.Normalize(v); leansNegative(v) {
+		k.Scale(v, -1, v)
+	}
+	clip(v)
+	k.Normalize(v)
+}
+
+func clip(v []float64) {
+	for i := range v {
+		v[i] = solve.Clip(v[i])
+	}
+}
+
+// fromModel copies a model over f, and returns the modes in which it lacks slices, the one that lacks most first.
+// A vector that would be zero stays as it was.
+func (d *data) fromModel(f contract.Factors, m *Model, nonnegative []int) (unsolved []int) {
+	given, lacking := contract.NewFactors(d.x.Shape(), m.Rank()), make([]float64, len(f))
+	for mode := range given {
+		lacking[mode] = float64(d.importFactor(given[mode].Matrix, m.Factors[mode], mode)) / float64(f[mode].Cols)
+		if lacking[mode] > 0 {
+			unsolved = append(unsolved, mode)
+		}
+	}
+	// Only the weights' proportions matter if the units have changed beyond all measure.
+	unit, norm := d.unit, math.Sqrt(d.SumSquares)
+	if largest := slices.Max(m.Weights); largest > 0 && math.Abs(math.Log10(largest/unit/norm)) > 6 {
+		unit = largest / norm
+	}
+	m.weigh(d.kernel, given, unit)
+	for mode := range given {
+		for r := range m.Rank() {
+			v := given[mode].Row(r)
+			if slices.Contains(nonnegative, mode) && slices.Min(v) < 0 {
+				makeNonnegative(d.kernel, v)
+			}
+			if d.kernel.Dot(v, v) > 0 {
+				copy(f[mode].Row(r), v)
+			}
+		}
+	}
+	slices.SortStableFunc(unsolved, func(a, b int) int { return cmp.Compare(lacking[b], lacking[a]) })
+	return unsolved
+}
+
+// perturb moves every vector a little, off any saddle.
+func (s *start) perturb(random random) {
+	s.maySitOnSaddle = false
+	for _, f := range s.Factors {
+		nudge := make([]float64, f.Cols)
+		for r := range f.Rows {
+			v := f.Row(r)
+			random.unit(nudge, false)
+			random.kernel.AddScaled(v, 0.01*math.Sqrt(random.kernel.Dot(v, v)), nudge)
+		}
+	}
+}
+
+// begin makes the start the current model.
+func (a *als) begin(s *start) {
+	a.now.CopyFrom(s.Factors)
+	for mode := range s.Factors {
+		a.changed(a.now, mode)
+	}
+	a.vanished = false
+	for r := range a.carried {
+		a.carried[r] = 1
+	}
+	if a.missing != nil && a.opts.From != nil {
+		a.score = a.evaluate(a.now, 0)
+		a.missing.beginSweep(1)
+	}
+	for _, mode := range s.unsolved {
+		a.solve(mode)
+		a.settle(mode)
+	}
+}
+
+// random draws the vectors of one fit.
+type random struct {
+	*rand.Rand
+	kernel kernel.Kernel
+}
+
+func newRandom(k kernel.Kernel, opts Options) random {
+	var seed [32]byte
+	binary.LittleEndian.PutUint64(seed[:], opts.Seed)
+	binary.LittleEndian.PutUint64(seed[8:], uint64(opts.Start))
+	return random{rand.New(rand.NewChaCha8(seed)), k}
+}
+
+// unit fills v with a random unit vector.
+func (r random) unit(v []float64, nonnegative bool) {
+	for i := range v {
+		if v[i] = r.NormFloat64(); nonnegative {
+			v[i] = math.Abs(v[i])
+		}
+	}
+	r.kernel.Normalize(v)
+}
