@@ -44,7 +44,7 @@ func newALS(d *data, t *team.Team, passer contract.Passer, job Job) *als {
 	a := &als{
 		data: d, team: t, tree: contract.NewTree(d.kernel, t, passer, d.x, job.Rank),
 		opts: job.Options, rank: job.Rank, random: newRandom(d.kernel, job.Options),
-		carried: make([]float64, job.Rank), system: solve.New(d.kernel, job.Rank), effort: sweepEffort,
+		system: solve.New(d.kernel, job.Rank), effort: sweepEffort,
 	}
 	a.now = a.newIterate()
 	for _, n := range d.x.Shape() {

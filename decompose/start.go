@@ -136,17 +136,19 @@ func (a *als) begin(s *start) {
 	for mode := range s.Factors {
 		a.changed(a.now, mode)
 	}
-	a.vanished = false
-	for r := range a.carried {
-		a.carried[r] = 1
-	}
-	if a.missing != nil && a.opts.From != nil {
-		a.score = a.evaluate(a.now, 0)
-		a.missing.beginSweep(1)
-	}
+	a.vanished, a.carried = false, slices.Repeat([]float64{1}, a.rank)
 	for _, mode := range s.unsolved {
 		a.solve(mode)
 		a.settle(mode)
+		for r, length := range a.carried { // back where it came from, to leave a whole model
+			row := a.now.Factors[mode].Row(r)
+			a.kernel.Scale(row, length, row)
+			a.carried[r] = 1
+		}
+		a.changed(a.now, mode)
+	}
+	if a.opts.From != nil {
+		a.score = a.evaluate(a.now, 0) // sets the first sweep's weight of a missing cell
 	}
 }
 

@@ -56,8 +56,12 @@ def main() -> None:
     rng = np.random.default_rng(1)
     lines = []
     for case in CASES:
-        x = make(case, rng)
-        trace = oracle.cp_als(x, case.rank, SWEEPS, tolerance=0)[1]
+        while True:
+            x = make(case, rng)
+            trace = oracle.cp_als(x, case.rank, SWEEPS, tolerance=0)[1]
+            # Once a fit has settled, rounding alone decides the line search.
+            if abs(trace[-1].r2x - trace[-2].r2x) > 1e-9:
+                break
         record = {
             "name": case.name,
             "shape": case.shape,

@@ -77,7 +77,9 @@ type tile struct {
 // Do computes the product, in tiles of nearly equal height.
 func (k Kernel) Do(p *Product) {
 	var t tile
-	p.describe(&t)
+	t.dst, t.a, t.b = p.Dst.first(), p.A.first(), p.B.first()
+	t.ahead = uintptr(unsafe.Pointer(t.b))
+	p.measure(&t)
 	rows, most := p.Dst.Rows, limits[k].mulHeight
 	if p.Form == ABt {
 		most = limits[k].dotHeight
@@ -103,12 +105,10 @@ func (k Kernel) Do(p *Product) {
 	k.run(&t, p.Form)
 }
 
-// describe checks the shapes, which the assembly trusts, and fills in what all tiles share.
-func (p *Product) describe(t *tile) {
-	t.dst, t.a, t.b = p.Dst.first(), p.A.first(), p.B.first()
+// measure checks the shapes, which the assembly trusts, and fills in the sizes that all tiles share.
+func (p *Product) measure(t *tile) {
 	t.dstStride, t.bStride = p.Dst.Stride*cellBytes, p.B.Stride*cellBytes
 	t.aStride, t.aStep = p.A.Stride*cellBytes, cellBytes
-	t.ahead = uintptr(unsafe.Pointer(t.b))
 	height, depth := p.A.Rows, p.A.Cols
 	t.depth, t.width = p.B.Rows, p.B.Cols
 	switch p.Form {
