@@ -30,6 +30,14 @@ func CP(ctx context.Context, x *tensor.Dense, rank int, opts Options) (*Fit, err
 var errSaddle = errors.New("a component vanished")
 
 func (d *data) cp(t *team.Team, passer contract.Passer, job Job, began time.Time) (*Fit, error) {
+	fit, err := d.fit(t, passer, job, began)
+	if err != nil || !d.needsSecondOpinion(job) {
+		return fit, err
+	}
+	return d.secondOpinion(t, passer, job, fit)
+}
+
+func (d *data) fit(t *team.Team, passer contract.Passer, job Job, began time.Time) (*Fit, error) {
 	a := newALS(d, t, passer, job)
 	start := a.newStart()
 	fit := &Fit{Seconds: Seconds{Start: time.Since(began).Seconds()}}

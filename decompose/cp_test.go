@@ -210,7 +210,7 @@ func TestCancellingAtAnyMomentGivesAnErrorAndNoPanic(t *testing.T) {
 }
 
 func TestPlantedFactorsComeBackWithNineTenthsMissing(t *testing.T) {
-	for seed := range 5 {
+	for seed := range 10 {
 		for _, shape := range []tensor.Shape{{40, 35, 30}, {16, 15, 14, 13}} {
 			x, truth := planted(t, seed, shape, 3, 0.1, 0.9)
 			if match := worstMatch(truth, &mustCP(t, x, 3, DefaultOptions()).Model); match < 0.99 {

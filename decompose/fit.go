@@ -58,7 +58,7 @@ type Spike struct {
 	Residual      float64   // maxᵢ ‖X(u^(−i)) − λuⁱ‖ / |λ|
 	Sigma         float64   // the noise's standard deviation
 	Strength      float64   // ω = λ / (σ · √N · N^((d−2)/4)); +Inf without noise
-	Detected      *bool     // nil under 1,000 cells, where the rule is unreliable
+	Detected      *bool     // nil under 1,000 cells, or 10 in a slice, where the rule is unreliable
 	ExpectedError []float64 // sin∠(uⁱ, xⁱ) by mode; nil if no signal is detected
 	Update        Update
 	Spectra       []Spectrum // by mode

@@ -114,21 +114,25 @@ func TestDetection(t *testing.T) {
 	if testing.Short() {
 		trials = 10
 	}
-	shapes := []tensor.Shape{{20, 20, 20}, {60, 6, 11}, {10, 10, 10}, {9, 8, 10, 7}}
+	shapes := []tensor.Shape{{30, 30, 30}, {60, 6, 11}, {200, 5, 2}, {9, 8, 10, 7}}
+	// On these, uneven and heavy-tailed noise can hide a spike of this strength, but must still raise no alarm.
+	small := []tensor.Shape{{10, 10, 10}, {20, 20, 20}}
 	for name, draw := range map[string]noise{"Gaussian": gaussian, "t5": heavy, "uneven": uneven, "centered": centered} {
 		alarms, misses := 0, 0
 		for trial := range trials {
 			rng := seeded(trial)
 			x := draw(t, rng, shapes[trial%len(shapes)])
-			if *mustPower(t, x, DefaultOptions()).Spike.Detected {
-				alarms++
+			for _, pure := range []*tensor.Dense{x, draw(t, rng, small[trial%len(small)])} {
+				if *mustPower(t, pure, DefaultOptions()).Spike.Detected {
+					alarms++
+				}
 			}
 			if x, _ = spiked(t, rng, x, 1.5); !*mustPower(t, x, DefaultOptions()).Spike.Detected {
 				misses++
 			}
 		}
-		t.Logf("%s noise: %d false alarms and %d misses in %d trials", name, alarms, misses, trials)
-		if alarms*100 >= trials || misses > 0 {
+		t.Logf("%s noise: %d false alarms in %d, and %d misses in %d", name, alarms, 2*trials, misses, trials)
+		if alarms*100 >= 2*trials || misses > 0 {
 			t.Fail()
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/internal/team"
 )
 
-// reliableCells is the fewest cells on which the detection rule can be trusted.
-const reliableCells = 1000
+// Detection is unreliable on fewer cells, or on smaller slices, of which the fit takes up much of the noise.
+const reliableCells, reliableSlice = 1000, 10
 
 // judge sets a rank-one model against the noise that it leaves.
 func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
@@ -24,15 +24,16 @@ func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
 		Lambda: lambda * p.unit, Residual: p.residual, Sigma: sigma * p.unit, Update: p.update,
 		Strength: lambda / (sigma * math.Pow(lengths, order/4)),
 	}
-	detected := !p.mostlyOneCell()
+	aboveEdges := true
 	for mode, n := range shape {
 		worst := slices.MaxFunc(residuals.Slices[mode], func(a, b Misfit) int { return cmp.Compare(a.SSE, b.SSE) })
 		edge := math.Sqrt(worst.SSE) + p.largestFiber(model, mode)
-		detected = detected && math.Sqrt(p.spectra[mode][0]) > edge
+		aboveEdges = aboveEdges && math.Sqrt(p.spectra[mode][0]) > edge
 		s.Spectra = append(s.Spectra, p.spectrum(mode, edge, sigma*sigma*cells/float64(n)))
 		s.ExpectedError = append(s.ExpectedError, sigma*math.Sqrt(float64(n-1))/lambda)
 	}
-	if cells >= reliableCells {
+	detected := !p.mostlyOneCell() && (aboveEdges || p.beyondChance())
+	if cells >= reliableCells && p.x.Len()/slices.Max(shape) >= reliableSlice {
 		s.Detected = &detected
 	}
 	if s.Detected == nil || !detected {
@@ -57,6 +58,25 @@ func (p *power) mostlyOneCell() bool {
 		largest *= max(slices.Max(v.Row(0)), -slices.Min(v.Row(0)))
 	}
 	return largest*largest > 0.5
+}
+
+// beyondChance is a second way to be detected, for when one noisy slice or wild cell lifts an edge over a clear
+// signal. λ = Σ u·x over the cells, and if their signs were random its deviation would be √Σ (u·x)², whatever
+// their sizes. Even the best choice of vectors then gains fewer than Σ√nᵢ deviations.
+func (p *power) beyondChance() bool {
+	last := len(p.vectors) - 1
+	own, variance, chance := p.vectors[last].Row(0), 0.0, 0.0
+	for fiber, u := range p.vectors[:last].Outer(p.kernel, 0) {
+		sum := 0.0
+		for i, v := range p.x.Filled()[fiber*len(own):][:len(own)] {
+			sum += v * own[i] * v * own[i]
+		}
+		variance += u * u * sum
+	}
+	for _, n := range p.x.Shape() {
+		chance += math.Sqrt(float64(n))
+	}
+	return math.Abs(p.lambda) > chance*math.Sqrt(variance)
 }
 
 // largestFiber returns the largest norm of the residual's fibers along a mode: the columns of its unfolding.
