@@ -34,7 +34,7 @@ func anyKernel() kernel.Kernel {
 }
 
 func check(x *tensor.Dense, jobs []Job) error {
-	if err := checkTensor(x); err != nil {
+	if err := CheckTensor(x); err != nil {
 		return err
 	}
 	for _, job := range jobs {
@@ -45,7 +45,8 @@ func check(x *tensor.Dense, jobs []Job) error {
 	return nil
 }
 
-func checkTensor(x *tensor.Dense) error {
+// CheckTensor refuses a tensor that no method can fit.
+func CheckTensor(x *tensor.Dense) error {
 	switch s := x.Summary(); {
 	case x.Order() < 3 || x.Order() > contract.MaxOrder:
 		return problem.BadData("the tensor has %d axes, and only three or four can be fitted", x.Order())

@@ -11,7 +11,7 @@ import (
 // Dense is an immutable tensor, safe for concurrent use. Its storage is what the kernels
 // read: row-major, with the mean of the observed cells standing in every missing one.
 type Dense struct {
-	axes    []Axis
+	axes    Axes
 	shape   Shape
 	cells   []float64
 	missing []uint64 // a bit per cell; nil if none is missing
@@ -29,11 +29,8 @@ func (e *InfiniteError) Error() string {
 
 // New takes over cells, which are in row-major order with NaN for a missing value.
 // Get large ones from Alloc. An infinite value gives an *InfiniteError.
-func New(axes []Axis, cells []float64) (*Dense, error) {
-	shape := make(Shape, len(axes))
-	for mode, axis := range axes {
-		shape[mode] = len(axis.Labels)
-	}
+func New(axes Axes, cells []float64) (*Dense, error) {
+	shape := axes.Shape()
 	if shape.Cells() != len(cells) {
 		return nil, fmt.Errorf("a tensor of shape %v has %d cells, not %d", shape, shape.Cells(), len(cells))
 	}
@@ -44,7 +41,7 @@ func New(axes []Axis, cells []float64) (*Dense, error) {
 	return x, nil
 }
 
-func build(axes []Axis, shape Shape, cells []float64) *Dense {
+func build(axes Axes, shape Shape, cells []float64) *Dense {
 	x := &Dense{axes: axes, shape: shape, cells: cells}
 	x.summarize()
 	return x
@@ -61,7 +58,7 @@ func (x *Dense) firstInfinite() error {
 }
 
 // Axes returns the axes. Do not change them.
-func (x *Dense) Axes() []Axis { return x.axes }
+func (x *Dense) Axes() Axes { return x.axes }
 
 // Shape returns the length of each mode. Do not change it.
 func (x *Dense) Shape() Shape { return x.shape }

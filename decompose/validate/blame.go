@@ -1,0 +1,100 @@
+package validate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// Outlier is a slice that is past a limit.
+type Outlier struct {
+	Axis   string  `json:"axis"`
+	Label  string  `json:"label"`
+	Reason string  `json:"reason"`           // residual, or scores
+	Behind []Blame `json:"behind,omitempty"` // for each other axis, the label with most of the slice's residual
+	Cells  []Cell  `json:"cells,omitempty"`  // those with the largest residuals
+
+	mode, slice int
+	excess      float64
+}
+
+// Blame is a label's share of a slice's squared residual.
+type Blame struct {
+	Axis  string       `json:"axis"`
+	Label string       `json:"label"`
+	Share tensor.Float `json:"share"`
+}
+
+// Cell is a value beside the model's, both after preprocessing.
+type Cell struct {
+	Labels []string     `json:"labels"`
+	Value  tensor.Float `json:"value"`
+	Model  tensor.Float `json:"model"`
+	Share  tensor.Float `json:"share"`
+}
+
+// Each explanation reads a slice, so a tensor with a great many outliers gets them for the worst.
+const explained, cellsNamed = 200, 5
+
+// outliers returns the flagged slices, the worst first.
+func (s *Study) outliers(r *Result) (outliers []Outlier) {
+	for mode, axis := range s.x.Axes() {
+		for i, slice := range r.Slices[mode] {
+			o := Outlier{Axis: axis.Name, Label: axis.Labels[i], Reason: "scores", mode: mode, slice: i}
+			if slice.OddResidual {
+				o.Reason, o.excess = "residual", slice.Residual/slice.Limit
+			}
+			if slice.Outlier() {
+				outliers = append(outliers, o)
+			}
+		}
+	}
+	slices.SortStableFunc(outliers, func(a, b Outlier) int { return cmp.Compare(b.excess, a.excess) })
+	for i := range outliers[:min(len(outliers), explained)] {
+		s.explain(&outliers[i], r.Fit)
+	}
+	return outliers
+}
+
+func (s *Study) explain(o *Outlier, fit *decompose.Fit) {
+	x := s.x.Take(o.mode, []int{o.slice})
+	model, axes, total := make([]float64, x.Len()), x.Axes(), fit.Slices[o.mode][o.slice].SSE
+	takeRows(&fit.Model, o.mode, []int{o.slice}).Reconstruct(model, 0)
+	share := func(offset int) float64 {
+		residual := (x.Cell(offset) - model[offset]) / fit.Unit
+		return residual * residual / total
+	}
+	shares, index := make([][]float64, len(axes)), make([]int, len(axes))
+	for mode, n := range x.Shape() {
+		shares[mode] = make([]float64, n)
+	}
+	var largest []int
+	for offset := range model {
+		if part := share(offset); part > 0 && !math.IsInf(part, 0) {
+			for mode, i := range index {
+				shares[mode][i] += part
+			}
+			if len(largest) < cellsNamed || part > share(largest[cellsNamed-1]) {
+				largest = append(largest[:min(len(largest), cellsNamed-1)], offset)
+				slices.SortStableFunc(largest, func(a, b int) int { return cmp.Compare(share(b), share(a)) })
+			}
+		}
+		x.Shape().Next(index)
+	}
+	for _, offset := range largest {
+		o.Cells = append(o.Cells, Cell{axes.LabelsAt(offset), tensor.Float(x.Cell(offset)), tensor.Float(model[offset]), tensor.Float(share(offset))})
+	}
+	for mode, axis := range axes {
+		if most := floats.MaxIdx(shares[mode]); len(axis.Labels) > 1 && len(largest) > 0 {
+			o.Behind = append(o.Behind, Blame{axis.Name, axis.Labels[most], tensor.Float(shares[mode][most])})
+		}
+	}
+	// The label that stands out most from an even share comes first.
+	lift := func(b Blame) float64 { return float64(b.Share) - 1/float64(len(axes[axes.Mode(b.Axis)].Labels)) }
+	slices.SortStableFunc(o.Behind, func(a, b Blame) int { return cmp.Compare(lift(b), lift(a)) })
+}

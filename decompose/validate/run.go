@@ -1,0 +1,160 @@
+package validate
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// Effort says how to run tasks. It never changes an outcome.
+type Effort struct {
+	Threads int                   // 0 is all cores
+	Done    func()                // if set, called as each task is stored, perhaps concurrently
+	Sweep   func(decompose.Sweep) // if set, called after each sweep of a lone task
+}
+
+// Run does those of a round's tasks that the store lacks.
+func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effort) error {
+	if tasks = slices.DeleteFunc(slices.Clone(tasks), store.Has); len(tasks) == 0 {
+		return nil
+	}
+	r := &runner{Study: s, store: store, Effort: effort}
+	if r.Threads = cmp.Or(r.Threads, runtime.GOMAXPROCS(0)); len(tasks) > 1 {
+		r.Sweep = nil
+	}
+	if tasks[0].Kind == Resample {
+		chosen, err := s.choose(store)
+		if err != nil {
+			return err
+		}
+		r.chosen = &chosen.fit.Model
+	}
+	// Fits of a large tensor share their passes over one copy. Small ones each take a core.
+	const small = 1 << 21
+	abreast, size := 1, len(tasks)
+	if s.x.Len() <= small && len(tasks) >= 2*r.Threads {
+		abreast, size, r.Threads = r.Threads, min(max(1, len(tasks)/(16*r.Threads)), 8), 1
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(abreast)
+	for len(tasks) > 0 && ctx.Err() == nil {
+		n := 1
+		for n < min(size, len(tasks)) && tasks[n].Kind == tasks[0].Kind && tasks[n].Part == tasks[0].Part {
+			n++
+		}
+		batch := tasks[:n]
+		group.Go(func() error { return r.fit(ctx, batch) })
+		tasks = tasks[n:]
+	}
+	if err := group.Wait(); err != nil || len(tasks) == 0 {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+type runner struct {
+	*Study
+	Effort
+	store  Store
+	chosen *decompose.Model // for the resamples
+}
+
+// fit runs tasks that have one part of the data.
+func (r *runner) fit(ctx context.Context, tasks []Task) error {
+	x, picked := r.part(tasks[0])
+	jobs := make([]decompose.Job, len(tasks))
+	for i, t := range tasks {
+		jobs[i] = r.job(t, picked)
+	}
+	done := func(i int, fit *decompose.Fit) error {
+		err := r.store.Put(tasks[i], r.outcome(tasks[i], fit))
+		if err == nil && r.Done != nil {
+			r.Done()
+		}
+		return err
+	}
+	var (
+		fit *decompose.Fit
+		err error
+	)
+	switch r.opts.Method {
+	case Power:
+		fit, err = decompose.Power(ctx, x, jobs[0].Options)
+	case Project:
+		fit = r.project(r.Threads)
+	default:
+		return decompose.CPMany(ctx, x, jobs, r.Threads, done)
+	}
+	if err != nil {
+		return err
+	}
+	return done(0, fit)
+}
+
+// part returns the data of a task and, for a resample, the slices drawn.
+func (s *Study) part(t Task) (*tensor.Dense, []int) {
+	switch t.Kind {
+	case Fold:
+		f := s.folds()
+		return s.x.Hide(func(offset int) bool { return f.of(offset) == t.Part }), nil
+	case Half:
+		all := s.filledSlices(s.halved)
+		s.random(Half, 0).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		return s.x.Take(s.halved, all[t.Part*len(all)/2:(t.Part+1)*len(all)/2]), nil
+	case Resample:
+		all, random := s.filledSlices(s.resampled), s.random(Resample, t.Part)
+		picked := make([]int, len(all))
+		for i := range picked {
+			picked[i] = all[random.IntN(len(all))]
+		}
+		return s.x.Take(s.resampled, picked), picked
+	default:
+		return s.x, nil
+	}
+}
+
+func (r *runner) job(t Task, picked []int) decompose.Job {
+	opts := decompose.Options{Settings: r.opts.Settings, Nonnegative: r.nonnegative, Start: t.Start, Threads: r.Threads, Progress: r.Sweep}
+	switch {
+	case t.Kind == Resample:
+		opts.From = takeRows(r.chosen, r.resampled, picked)
+		return decompose.Job{Rank: r.chosen.Rank(), Options: opts}
+	case t.Kind == Full && t.Start == 0 && r.earlier != nil && t.Rank == r.earlier.Model.Rank():
+		opts.From = r.earlier.on(r.x.Axes())
+	}
+	return decompose.Job{Rank: t.Rank, Options: opts}
+}
+
+func (r *runner) outcome(t Task, fit *decompose.Fit) *Outcome {
+	switch t.Kind {
+	case Full:
+		return &Outcome{Fit: fit}
+	case Fold:
+		all := decompose.Measure(r.x, &fit.Model, r.Threads)
+		units := fit.Unit / all.Unit * (fit.Unit / all.Unit)
+		hidden := decompose.Misfit{Observed: all.Observed - fit.Observed, SS: all.SS - units*fit.SS, SSE: max(0, all.SSE-units*fit.SSE)}
+		return &Outcome{Fit: &decompose.Fit{Loss: fit.Loss}, Hidden: hidden}
+	default:
+		return &Outcome{Fit: &decompose.Fit{Model: fit.Model, Loss: fit.Loss}}
+	}
+}
+
+// best returns the start with the lowest loss, and the first of several.
+func (s *Study) best(store Store, kind Kind, part, rank int) (best *Outcome, err error) {
+	for start := range s.opts.Starts {
+		o, err := store.Get(Task{kind, part, rank, start})
+		if err != nil {
+			return nil, err
+		}
+		if best == nil || o.Fit.Loss < best.Fit.Loss {
+			best = o
+		}
+	}
+	return best, nil
+}

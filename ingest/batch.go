@@ -1,0 +1,220 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/tpipe-dev/tpipe/ingest/limit"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+)
+
+// Batch is a run of rows from one file. It is valid only during the call that it is passed to.
+//
+// The record has a dictionary-coded text column for each label, and then one column with each row's list of values.
+// A missing value is NaN.
+type Batch struct {
+	arrow.RecordBatch
+	ValueNames []string
+	Faults     []Fault // values that could not be read, in order. They matter only in rows that are kept
+
+	// Unless the batch is Fresh, its dictionaries extend those of the last batch of its Stream.
+	Stream int
+	Fresh  bool
+
+	file  File
+	first int64   // the line or row before the batch
+	lines []int32 // from there to each row; nil for Parquet
+}
+
+// Fault is a value that is not a number.
+type Fault struct {
+	Index int // in Values
+	Text  string
+	Cause Cause
+}
+
+// Labels returns the dictionary of a label column, and each row's entry in it.
+func (b *Batch) Labels(column int) (*array.String, []int32) {
+	coded := b.Column(column).(*array.Dictionary)
+	return coded.Dictionary().(*array.String), coded.Indices().(*array.Int32).Int32Values()
+}
+
+// Values returns the values, row after row.
+func (b *Batch) Values() []float64 {
+	return b.Column(int(b.NumCols()) - 1).(*array.FixedSizeList).ListValues().(*array.Float64).Float64Values()
+}
+
+// Place names a row for an error.
+func (b *Batch) Place(row int) string {
+	if b.lines == nil {
+		return fmt.Sprintf("%s, row %d", b.file, b.first+int64(row)+1)
+	}
+	return fmt.Sprintf("%s:%d", b.file, b.first+int64(b.lines[row]))
+}
+
+// Explain turns a fault into an error.
+func (b *Batch) Explain(f Fault) error {
+	row, column := f.Index/len(b.ValueNames), b.ValueNames[f.Index%len(b.ValueNames)]
+	return problem.BadData("column %s: %s %s", problem.Quote(column), problem.Quote(f.Text), f.Cause.what).At(b.Place(row)).WithHint("%s", f.Cause.hint)
+}
+
+// Scan passes the rows of all the tables to visit, in order, and stops at its first error.
+func (s *Source) Scan(ctx context.Context, q Query, visit func(*Batch) error) error {
+	sizes, total := make([]int64, len(s.Files)), int64(0)
+	for i, f := range s.Files {
+		info, err := os.Stat(f.Path)
+		if err != nil {
+			return err
+		}
+		sizes[i], total = info.Size(), total+info.Size()
+	}
+	before := int64(0)
+	for i, f := range s.Files {
+		scan := s.scanText
+		if extension(f.Path) == ".parquet" {
+			scan = s.scanParquet
+		}
+		err := scan(ctx, f, q, func(b *Batch, share float64) error {
+			if s.Progress != nil {
+				s.Progress(before+int64(share*float64(sizes[i])), total)
+			}
+			return visit(b)
+		})
+		if err != nil {
+			return err
+		}
+		before += sizes[i]
+	}
+	return nil
+}
+
+// visitor takes a batch, and the share of its file that has been read.
+type visitor func(b *Batch, share float64) error
+
+// labelColumn gathers a column of text, keeping each distinct label once.
+type labelColumn struct {
+	codes   []int32
+	offsets []int32 // of the labels in text
+	text    []byte
+	err     *problem.Error
+}
+
+func newLabelColumn() *labelColumn { return &labelColumn{offsets: []int32{0}} }
+
+// define adds a label to the dictionary, and returns its code.
+func (c *labelColumn) define(text string) int32 {
+	switch {
+	case len(text) > limit.LabelBytes:
+		c.err = problem.BadData("a label of %d bytes is past the limit of %d", len(text), limit.LabelBytes).WithHint("look for a quote that is not closed")
+	case len(c.offsets) > limit.Labels || len(c.text) > 1<<30:
+		c.err = problem.BadData("it has more than the limit of %d distinct labels, or of 1 GB of them", limit.Labels).WithHint("is it an id or a timestamp?")
+	case !utf8.ValidString(text):
+		c.err = problem.BadData("%s is not UTF-8", problem.Quote(text)).WithHint("%s", encodingHint)
+	}
+	c.text = append(c.text, text...)
+	c.offsets = append(c.offsets, int32(len(c.text)))
+	return int32(len(c.offsets) - 2)
+}
+
+const encodingHint = "set ingest.encoding (Excel in Western Europe and the Americas writes windows-1252), or save the file as CSV UTF-8"
+
+// rows is the reusable storage behind a stream of batches.
+type rows struct {
+	layout
+	Batch
+	columns []*labelColumn
+	cells   []float64
+	schema  *arrow.Schema
+}
+
+var labelType = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
+
+func newRows(l layout, f File, stream int) *rows {
+	r := &rows{layout: l, Batch: Batch{ValueNames: l.valueNames, Stream: stream, file: f}}
+	var fields []arrow.Field
+	for i, name := range l.labelNames {
+		r.columns, fields = append(r.columns, newLabelColumn()), append(fields, arrow.Field{Name: name, Type: labelType})
+		if value, _ := f.Field(name); l.labels[i] == inPath {
+			r.columns[i].define(value)
+		}
+	}
+	if len(l.values) > 0 {
+		fields = append(fields, arrow.Field{Name: "values", Type: arrow.FixedSizeListOf(int32(len(l.values)), arrow.PrimitiveTypes.Float64)})
+	}
+	r.schema = arrow.NewSchema(fields, nil)
+	return r
+}
+
+// seal wraps the first n rows as an Arrow record, without copying them.
+func (r *rows) seal(n int) *Batch {
+	var arrays []arrow.Array
+	for i, c := range r.columns {
+		if r.labels[i] == inPath && len(c.codes) < n {
+			c.codes = make([]int32, n)
+		}
+		codes := wrap(arrow.PrimitiveTypes.Int32, n, arrow.GetBytes(c.codes))
+		labels := wrap(arrow.BinaryTypes.String, len(c.offsets)-1, arrow.GetBytes(c.offsets), c.text)
+		arrays = append(arrays, array.NewDictionaryArray(labelType, array.NewInt32Data(codes), array.NewStringData(labels)))
+	}
+	if len(r.values) > 0 {
+		cells := wrap(arrow.PrimitiveTypes.Float64, n*len(r.values), arrow.GetBytes(r.cells))
+		lists := array.NewData(r.schema.Field(len(arrays)).Type, n, []*memory.Buffer{nil}, []arrow.ArrayData{cells}, 0, 0)
+		arrays = append(arrays, array.NewFixedSizeListData(lists))
+	}
+	r.Fresh, r.RecordBatch = r.RecordBatch == nil, array.NewRecordBatch(r.schema, arrays, int64(n))
+	return &r.Batch
+}
+
+func wrap(kind arrow.DataType, n int, parts ...[]byte) *array.Data {
+	buffers := []*memory.Buffer{nil}
+	for _, part := range parts {
+		buffers = append(buffers, memory.NewBufferBytes(part))
+	}
+	return array.NewData(kind, n, buffers, nil, 0, 0)
+}
+
+// labelError returns the error of a label column that has one.
+func (r *rows) labelError(place string) error {
+	for i, c := range r.columns {
+		if c.err != nil {
+			c.err.Message = fmt.Sprintf("column %s: %s", problem.Quote(r.labelNames[i]), c.err.Message)
+			return c.err.At(place)
+		}
+	}
+	return nil
+}
+
+// interner finds the code of a label from its bytes in the file.
+type interner struct {
+	*labelColumn
+	clean  func(string) string
+	known  map[string]int32
+	raw    []string
+	latest int32
+}
+
+func newInterner(c *labelColumn, clean func(string) string) *interner {
+	return &interner{labelColumn: c, clean: clean, known: map[string]int32{}}
+}
+
+func (n *interner) code(text []byte) int32 {
+	code, ok := n.known[string(text)]
+	if !ok {
+		raw := string(text)
+		code = n.define(n.clean(raw))
+		n.known[raw], n.raw = code, append(n.raw, raw)
+	}
+	n.latest = code
+	return code
+}
+
+// repeats reports whether a label is that of the row before, as it mostly is in a sorted table.
+func (n *interner) repeats(text []byte) bool {
+	return len(n.raw) > 0 && n.raw[n.latest] == string(text)
+}

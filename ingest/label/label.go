@@ -1,0 +1,101 @@
+// Package label says when two pieces of text are one label, and in what order labels come.
+package label
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// Trim removes the space around a name or label, the invisible kinds included.
+func Trim(text string) string {
+	return norm.NFC.String(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }))
+}
+
+// Fold returns the form in which column names are compared.
+func Fold(name string) string { return strings.ToLower(Trim(name)) }
+
+// Key returns the one spelling of a label: 1 for 1.0, and ISO 8601 for a date.
+// Dates such as 01/02/2024 stay as they are unless their order is given.
+func Key(text string, order DateOrder) string {
+	text = Trim(text)
+	if _, ok := Number(text); ok {
+		if whole, fraction, found := strings.Cut(text, "."); found && whole != "" && strings.Trim(fraction, "0") == "" {
+			return whole
+		}
+		return text
+	}
+	if date, ok := Date(text, order); ok {
+		return FormatDate(date)
+	}
+	return text
+}
+
+// Number returns the finite number that a label spells in decimal notation.
+func Number(text string) (float64, bool) {
+	for _, c := range []byte(text) {
+		if !isDigit(c) && !strings.ContainsRune("+-.eE", rune(c)) {
+			return 0, false
+		}
+	}
+	v, err := strconv.ParseFloat(text, 64)
+	return v, err == nil
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// Compare orders text naturally, whatever its case: s2 comes before s10. Only equal text compares equal.
+func Compare(a, b string) int {
+	for x, y := strings.ToLower(a), strings.ToLower(b); ; {
+		if x == "" || y == "" {
+			return cmp.Or(cmp.Compare(len(x), len(y)), strings.Compare(a, b))
+		}
+		i, j, order := 1, 1, cmp.Compare(x[0], y[0])
+		if isDigit(x[0]) && isDigit(y[0]) {
+			i, j = digits(x), digits(y)
+			m, n := strings.TrimLeft(x[:i], "0"), strings.TrimLeft(y[:j], "0")
+			order = cmp.Or(cmp.Compare(len(m), len(n)), strings.Compare(m, n))
+		}
+		if order != 0 {
+			return order
+		}
+		x, y = x[i:], y[j:]
+	}
+}
+
+func digits(text string) (n int) {
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return n
+}
+
+var formula = regexp.MustCompile(`^'*[=+\-@\t\r]`)
+
+func needsGuard(text string) bool {
+	if text == "" || !strings.ContainsRune("'=+-@\t\r", rune(text[0])) {
+		return false
+	}
+	_, number := Number(text)
+	return !number && formula.MatchString(text)
+}
+
+// Guard puts ' before text that a spreadsheet would run as a formula.
+func Guard(text string) string {
+	if needsGuard(text) {
+		return "'" + text
+	}
+	return text
+}
+
+// Unguard is the inverse of Guard.
+func Unguard(text string) string {
+	if rest, found := strings.CutPrefix(text, "'"); found && needsGuard(rest) {
+		return rest
+	}
+	return text
+}

@@ -1,0 +1,77 @@
+// Package limit states how much input tpipe accepts. Each limit is far above real use,
+// and input past one is refused before memory is set aside for it.
+package limit
+
+import (
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
+
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+)
+
+// The fixed limits.
+const (
+	LineBytes         = 16 << 20  // of a row of text
+	LabelBytes        = 4 << 10   // of one label
+	Labels            = 5_000_000 // distinct, in one column or axis
+	Columns           = 1_000_000
+	TitleRows         = 1000     // above the header
+	ArrayHeaderBytes  = 64 << 10 // of an .npy
+	ArrayOrder        = 32
+	DecompressedBytes = 64 << 30 // of one .gz or .zst file
+)
+
+var machine = sync.OnceValue(func() int64 {
+	least := uint64(1 << 46)
+	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
+		if bytes, err := provider(); err == nil {
+			least = min(least, bytes)
+		}
+	}
+	return int64(least)
+})
+
+// Memory returns the bytes that a run may use: the least of the machine's, the container's and GOMEMLIMIT.
+func Memory() int64 { return min(machine(), debug.SetMemoryLimit(-1)) }
+
+// BytesPerCell is what fitting needs at its peak: the tensor and half as much again.
+const BytesPerCell = 12
+
+// Bytes refuses a need that is past the memory available.
+func Bytes(what string, needed float64) *problem.Error {
+	if needed <= float64(Memory()) {
+		return nil
+	}
+	return problem.BadData("%s would need %s of memory, and %s is available", what, Size(needed), Size(float64(Memory())))
+}
+
+// Cells refuses an array that is too large for the memory available. The names may be nil.
+func Cells(names []string, lengths []int) *problem.Error {
+	cells := 1.0
+	for _, n := range lengths {
+		cells *= float64(n)
+	}
+	if cells*BytesPerCell <= float64(Memory()) {
+		return nil
+	}
+	return Bytes("a tensor of "+Lengths(names, lengths), cells*BytesPerCell)
+}
+
+// Lengths spells a shape, as "36 patient × 12 marker".
+func Lengths(names []string, lengths []int) string {
+	parts := make([]string, len(lengths))
+	for i, n := range lengths {
+		if parts[i] = fmt.Sprint(n); i < len(names) {
+			parts[i] += " " + names[i]
+		}
+	}
+	return strings.Join(parts, " × ")
+}
+
+// Size spells a number of bytes.
+func Size(bytes float64) string { return humanize.SIWithDigits(bytes, 1, "B") }

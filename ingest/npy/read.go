@@ -1,0 +1,258 @@
+package npy
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/x448/float16"
+
+	"github.com/tpipe-dev/tpipe/ingest/limit"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+)
+
+const blockCells = 1 << 15
+
+// Strides returns the step of each axis in row-major order.
+func Strides(shape []int) []int {
+	strides, step := make([]int, len(shape)), 1
+	for mode, n := range slices.Backward(shape) {
+		strides[mode], step = step, step*n
+	}
+	return strides
+}
+
+// Floats reads the whole array in row-major order.
+func (a *Reader) Floats() ([]float64, error) {
+	if err := limit.Cells(nil, a.Shape); err != nil {
+		return nil, err
+	}
+	cells := make([]float64, a.Len())
+	return cells, a.Read(cells, Strides(a.Shape))
+}
+
+// Read puts the element with index i at dst[Σ i·strides].
+func (a *Reader) Read(dst []float64, strides []int) error {
+	to := a.newCursor(strides)
+	if slices.Equal(to.strides, Strides(to.shape)) {
+		return a.blocks(dst, nil)
+	}
+	return a.blocks(nil, func(cells []float64) error {
+		for _, v := range cells {
+			dst[to.next()] = v
+		}
+		return nil
+	})
+}
+
+// Each visits the element with index i with the offset Σ i·strides, and stops at the first error.
+func (a *Reader) Each(strides []int, visit func(offset int, v float64) error) error {
+	to := a.newCursor(strides)
+	return a.blocks(nil, func(cells []float64) (err error) {
+		for i := 0; i < len(cells) && err == nil; i++ {
+			err = visit(to.next(), cells[i])
+		}
+		return err
+	})
+}
+
+// blocks reads the elements in the order of the file: for take or, if that is nil, straight into dst.
+func (a *Reader) blocks(dst []float64, take func([]float64) error) error {
+	if a.IsText() {
+		return a.notNumbers()
+	}
+	raw, block := make([]byte, min(blockCells, a.Len())*a.width), make([]float64, min(blockCells, a.Len()))
+	for done := 0; done < a.Len(); done += blockCells {
+		cells := block[:min(blockCells, a.Len()-done)]
+		if take == nil {
+			cells = dst[done:][:len(cells)]
+		}
+		err := a.readBlock(cells, raw)
+		if err == nil && take != nil {
+			err = take(cells)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return a.finish()
+}
+
+// finish reads past the last element, which makes an archive verify its checksum.
+func (a *Reader) finish() error {
+	if _, err := a.body.Read(make([]byte, 1)); err != nil && !errors.Is(err, io.EOF) {
+		return readError(err)
+	}
+	return nil
+}
+
+func readError(err error) error {
+	if _, system := errors.AsType[*fs.PathError](err); system {
+		return err
+	}
+	return damaged("%v", err)
+}
+
+// cursor walks a strided destination in the order of the file.
+type cursor struct {
+	shape, strides, index []int
+	offset                int
+}
+
+func (a *Reader) newCursor(strides []int) *cursor {
+	c := &cursor{shape: slices.Clone(a.Shape), strides: slices.Clone(strides), index: make([]int, len(strides))}
+	if a.fortran {
+		slices.Reverse(c.shape)
+		slices.Reverse(c.strides)
+	}
+	return c
+}
+
+func (c *cursor) next() int {
+	offset := c.offset
+	for mode := len(c.shape) - 1; mode >= 0; mode-- {
+		c.offset += c.strides[mode]
+		if c.index[mode]++; c.index[mode] < c.shape[mode] {
+			break
+		}
+		c.offset, c.index[mode] = c.offset-c.shape[mode]*c.strides[mode], 0
+	}
+	return offset
+}
+
+var bigHost = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
+
+func asBytes(cells []float64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(cells))), len(cells)*8)
+}
+
+func swapEach(raw []byte, width int) {
+	for element := range slices.Chunk(raw, width) {
+		slices.Reverse(element)
+	}
+}
+
+func (a *Reader) readBlock(cells []float64, raw []byte) error {
+	native := a.kind == 'f' && a.width == 8
+	if raw = raw[:len(cells)*a.width]; native {
+		raw = asBytes(cells)
+	}
+	if _, err := io.ReadFull(a.body, raw); err != nil {
+		return readError(err)
+	}
+	if a.big != bigHost {
+		swapEach(raw, a.width)
+	}
+	if !native && !a.decoder()(cells, raw) && a.Exact {
+		return problem.BadData("the array holds a value of type %s that a float64 would round", a.descr).
+			WithHint("round it yourself first, with x.astype(float)")
+	}
+	return nil
+}
+
+// decoder returns the function that widens elements and reports whether all stayed exact, or nil if there is none.
+func (a *Reader) decoder() func(dst []float64, raw []byte) bool {
+	switch string(a.kind) + strconv.Itoa(a.width) {
+	case "b1", "u1":
+		return widen[uint8]
+	case "u2":
+		return widen[uint16]
+	case "u4":
+		return widen[uint32]
+	case "u8":
+		return widen[uint64]
+	case "i1":
+		return widen[int8]
+	case "i2":
+		return widen[int16]
+	case "i4":
+		return widen[int32]
+	case "i8":
+		return widen[int64]
+	case "f2":
+		return widenHalf
+	case "f4":
+		return widen[float32]
+	case "f8":
+		return widen[float64]
+	case "f16":
+		return narrowExtended
+	}
+	return nil
+}
+
+func widen[T uint8 | uint16 | uint32 | uint64 | int8 | int16 | int32 | int64 | float32 | float64](dst []float64, raw []byte) bool {
+	exact := true
+	for i, v := range unsafe.Slice((*T)(unsafe.Pointer(&raw[0])), len(dst)) {
+		if dst[i] = float64(v); math.Abs(dst[i]) >= 1<<53 && (T(dst[i]) != v || T(dst[i]/2) != v/2) {
+			exact = false // halving catches a conversion that saturates
+		}
+	}
+	return exact
+}
+
+func widenHalf(dst []float64, raw []byte) bool {
+	for i := range dst {
+		dst[i] = float64(float16.Frombits(binary.NativeEndian.Uint16(raw[2*i:])).Float32())
+	}
+	return true
+}
+
+// narrowExtended reads the long double of x86, which NumPy calls float128.
+func narrowExtended(dst []float64, raw []byte) bool {
+	const bias, special = 16383 + 63, 0x7fff
+	exact := true
+	for i := range dst {
+		fraction, top := binary.NativeEndian.Uint64(raw[16*i:]), binary.NativeEndian.Uint16(raw[16*i+8:])
+		switch exponent := int(top & special); {
+		case exponent != special:
+			dst[i] = math.Ldexp(float64(fraction), exponent-bias)
+			exact = exact && bits.TrailingZeros64(fraction) >= 11
+		case fraction<<1 == 0:
+			dst[i] = math.Inf(1)
+		default:
+			dst[i] = math.NaN()
+		}
+		if top > special {
+			dst[i] = -dst[i]
+		}
+	}
+	return exact
+}
+
+// Strings reads an array of labels, which may be text or numbers.
+func (a *Reader) Strings() ([]string, error) {
+	if a.Len() > limit.Labels || a.width > 4*limit.LabelBytes {
+		return nil, problem.BadData("its labels are past the limit of %d, each of %d bytes", limit.Labels, limit.LabelBytes)
+	}
+	var labels []string
+	if !a.IsText() {
+		numbers, err := a.Floats()
+		for _, v := range numbers {
+			labels = append(labels, strconv.FormatFloat(v, 'f', -1, 64))
+		}
+		return labels, err
+	}
+	raw := make([]byte, a.width)
+	for range a.Len() {
+		if _, err := io.ReadFull(a.body, raw); err != nil {
+			return nil, readError(err)
+		}
+		text := string(raw)
+		if a.kind == 'U' && a.width > 0 {
+			if a.big != bigHost {
+				swapEach(raw, 4)
+			}
+			text = string(unsafe.Slice((*rune)(unsafe.Pointer(&raw[0])), a.width/4))
+		}
+		labels = append(labels, strings.TrimRight(text, "\x00"))
+	}
+	return labels, a.finish()
+}

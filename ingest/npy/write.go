@@ -1,0 +1,69 @@
+package npy
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	npyio "github.com/sbinet/npyio/npy"
+)
+
+func writeHeader(w io.Writer, descr string, shape []int) error {
+	const lead, alignment = 10, 64
+	var lengths strings.Builder
+	for _, n := range shape {
+		fmt.Fprintf(&lengths, "%d, ", n)
+	}
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, strings.TrimSuffix(lengths.String(), " "))
+	text += strings.Repeat(" ", alignment-1-(lead+len(text))%alignment) + "\n"
+	header := binary.LittleEndian.AppendUint16(append(npyio.Magic[:], 1, 0), uint16(len(text)))
+	_, err := w.Write(append(header, text...))
+	return err
+}
+
+// Source writes len(dst) cells of an array, in row-major order from an offset on.
+type Source func(dst []float64, offset int)
+
+// From returns the source of an array that is in memory.
+func From(cells []float64) Source {
+	return func(dst []float64, offset int) { copy(dst, cells[offset:]) }
+}
+
+// WriteFloats writes an array of float64, a block at a time.
+func WriteFloats(w io.Writer, shape []int, source Source) error {
+	if err := writeHeader(w, "<f8", shape); err != nil {
+		return err
+	}
+	total := (&Reader{Shape: shape}).Len()
+	block := make([]float64, min(blockCells, total))
+	for done := 0; done < total; done += blockCells {
+		cells := block[:min(blockCells, total-done)]
+		if source(cells, done); bigHost {
+			swapEach(asBytes(cells), 8)
+		}
+		if _, err := w.Write(asBytes(cells)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteStrings writes a vector of text, in the form that loads without pickle.
+func WriteStrings(w io.Writer, texts []string) error {
+	width := 1
+	for _, text := range texts {
+		width = max(width, utf8.RuneCountInString(text))
+	}
+	err := writeHeader(w, fmt.Sprintf("<U%d", width), []int{len(texts)})
+	raw := make([]byte, 4*width)
+	for i := 0; i < len(texts) && err == nil; i++ {
+		clear(raw)
+		for j, r := range []rune(texts[i]) {
+			binary.LittleEndian.PutUint32(raw[4*j:], uint32(r))
+		}
+		_, err = w.Write(raw)
+	}
+	return err
+}

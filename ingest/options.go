@@ -1,0 +1,101 @@
+// Package ingest reads files: tables as a stream of Arrow record batches, and arrays into a caller's memory.
+package ingest
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tpipe-dev/tpipe/ingest/label"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+)
+
+// Options say which files hold the measurements, and how they are written.
+type Options struct {
+	// A file, a list, a glob or a folder, whose `key=value` subfolders become columns. `{name}` matches like `*`
+	// and becomes a column, or the axis along which arrays stack. The extension decides the format: `.parquet`,
+	// `.npy`, `.npz`, or else delimited text, which may be `.gz` or `.zst`.
+	Path []string `json:"path" jsonschema:"required" form:"path"`
+	// More markers for a missing value. Empty, `NA`, `N/A`, `#N/A`, `NaN` and `null`, in any case, always are.
+	// A number here also works for Parquet and arrays.
+	Missing []string `json:"missing,omitempty"`
+	// Which array of an `.npz` to read, if it has several.
+	Array string `json:"array,omitempty"`
+	// A boolean `.npy` of the array's shape that is true where a cell is missing.
+	MissingMask string `json:"missing_mask,omitempty" form:"path"`
+	// Better names for columns, such as `{column1: sample}`.
+	Columns map[string]string `json:"columns,omitempty"`
+	// The encoding of text that is neither UTF-8 nor marked UTF-16, such as `windows-1252`.
+	Encoding string `json:"encoding,omitempty"`
+	// The decimal mark, `"."` or `","`, for numbers such as `1,234` that could be read two ways.
+	Decimal string `json:"decimal,omitempty"`
+}
+
+// Source is a set of files, found and ready to be read any number of times.
+type Source struct {
+	Options
+	Files []File
+	// Threads limits the cores that reading uses; 0 is all of them.
+	Threads int
+	// Exact refuses a value that a float64 would round.
+	Exact bool
+	// Progress, if set, is told how many of the files' bytes have been read.
+	Progress func(done, total int64)
+}
+
+// Open finds the files.
+func Open(opts Options) (*Source, error) {
+	if !slices.Contains([]string{"", ".", ","}, opts.Decimal) {
+		return nil, problem.BadSetting("ingest.decimal", `%q is not "." or ","`, opts.Decimal)
+	}
+	if _, err := opts.decoder(); err != nil {
+		return nil, err
+	}
+	files, err := find(opts.Path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{Options: opts, Files: files}
+	if i := slices.IndexFunc(files, func(f File) bool { return f.isArray() != s.IsArray() }); i >= 0 {
+		return nil, problem.BadSetting("ingest.path", "it matches both tables and arrays: %s and %s", files[0], files[i])
+	}
+	if !s.IsArray() && (opts.Array != "" || opts.MissingMask != "") {
+		return nil, problem.BadSetting("ingest", "array and missing_mask are for .npy and .npz files, and %s is a table", files[0])
+	}
+	return s, nil
+}
+
+// IsArray reports whether the files are arrays rather than tables.
+func (s *Source) IsArray() bool { return s.Files[0].isArray() }
+
+func (s *Source) threads() int {
+	if s.Threads > 0 {
+		return s.Threads
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+// sentinels are the numbers that mark a missing value.
+type sentinels []float64
+
+func (o Options) sentinels() (s sentinels) {
+	for _, marker := range o.Missing {
+		if v, ok := label.Number(marker); ok {
+			s = append(s, v, float64(float32(v))) // as a file of single precision holds it
+		} else if strings.HasSuffix(strings.TrimSuffix(label.Fold(marker), "inity"), "inf") {
+			s = append(s, math.Inf(1), math.Inf(-1))
+		}
+	}
+	return s
+}
+
+func (s sentinels) blank(values []float64) {
+	for _, marker := range s {
+		for i, v := range values {
+			if v == marker {
+				values[i] = math.NaN()
+			}
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package reshape
+
+import (
+	"github.com/tpipe-dev/tpipe/ingest/label"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+)
+
+// column is a label for each entry of the batch at hand, an entry being one value of one row.
+// Labels are numbered as they appear, so all work on text is done once for each distinct label.
+type column struct {
+	name   string
+	dates  label.DateOrder
+	labels []string
+	known  map[string]int32
+	codes  []int32 // by entry; undefined where a split or a join failed
+
+	parents []*column
+	derive  func()                         // fills codes from the parents'; nil for a column of the file
+	explain func(entry int) *problem.Error // says why a code is undefined, if no parent's is
+	joined  bool                           // it comes from a lookup table
+}
+
+const undefined = -1
+
+func (c *column) key(text string) string { return label.Key(text, c.dates) }
+
+// code numbers a label, in whichever way it is spelled.
+func (c *column) code(text string) int32 {
+	key := c.key(text)
+	code, ok := c.known[key]
+	if !ok {
+		code = int32(len(c.labels))
+		c.known[key], c.labels = code, append(c.labels, key)
+	}
+	return code
+}
+
+// at returns an entry's label, which must be defined.
+func (c *column) at(entry int) string { return c.labels[c.codes[entry]] }
+
+func (c *column) whyUndefined(entry int) *problem.Error {
+	for _, parent := range c.parents {
+		if parent.codes[entry] == undefined {
+			return parent.whyUndefined(entry)
+		}
+	}
+	return c.explain(entry)
+}
+
+// follow makes c a function of another column's label.
+func (c *column) follow(parent *column, translate func(code int32) int32) {
+	table := []int32{undefined} // shifted by one, so that undefined maps to itself
+	c.parents, c.joined = []*column{parent}, parent.joined
+	c.derive = func() {
+		for code := len(table) - 1; code < len(parent.labels); code++ {
+			table = append(table, translate(int32(code)))
+		}
+		c.codes = resized(c.codes, len(parent.codes))
+		for entry, code := range parent.codes {
+			c.codes[entry] = table[code+1]
+		}
+	}
+}
+
+// from reports whether c depends on no column of the file but root.
+func (c *column) from(root *column) bool {
+	for _, parent := range c.parents {
+		if !parent.from(root) {
+			return false
+		}
+	}
+	return c == root || len(c.parents) > 0
+}
+
+// resized returns a slice of length n, with the storage of s if that is large enough.
+func resized[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n, n+n/4)
+	}
+	return s[:n]
+}
+
+// padded returns s with at least n elements, the new ones being fill.
+func padded[T any](s []T, n int, fill T) []T {
+	for len(s) < n {
+		s = append(s, fill)
+	}
+	return s
+}

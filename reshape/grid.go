@@ -1,0 +1,136 @@
+package reshape
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tpipe-dev/tpipe/ingest/npy"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// Grid is a tensor of any order that can still be changed: row-major cells, with NaN for a missing one.
+type Grid struct {
+	Axes  tensor.Axes
+	Cells []float64
+}
+
+// Tensor takes over the grid's cells.
+func (g *Grid) Tensor() (*tensor.Dense, error) {
+	x, err := tensor.New(g.Axes, g.Cells)
+	if e, ok := errors.AsType[*tensor.InfiniteError](err); ok {
+		return nil, infinite(g.Axes.Names(), g.Axes.LabelsAt(g.Axes.Shape().Offset(e.Index...)))
+	}
+	return x, err
+}
+
+// Clone returns a copy with cells of its own.
+func (g *Grid) Clone() *Grid { return &Grid{g.Axes, slices.Clone(g.Cells)} }
+
+func missingCells(n int) []float64 {
+	cells := tensor.Alloc(n)
+	for i := range cells {
+		cells[i] = math.NaN()
+	}
+	return cells
+}
+
+// Align returns the grid with the labels of the axes of the same names. A slice that it lacks is missing.
+// The result shares the grid's cells if nothing moves.
+func (g *Grid) Align(to tensor.Axes) *Grid {
+	axes, picks := make(tensor.Axes, len(g.Axes)), make([][]int, len(g.Axes))
+	for mode, own := range g.Axes {
+		labels := own.Labels
+		if other := to.Mode(own.Name); other >= 0 {
+			labels = to[other].Labels
+		}
+		picks[mode] = own.Find(labels)
+		axes[mode] = own.Take(picks[mode])
+		axes[mode].Labels = labels
+	}
+	return g.pick(axes, picks)
+}
+
+// pick returns the given slices of each mode, under new axes. A slice of -1 is missing.
+func (g *Grid) pick(axes tensor.Axes, picks [][]int) *Grid {
+	moves := !slices.Equal(axes.Shape(), g.Axes.Shape())
+	for _, picked := range picks {
+		for i, slice := range picked {
+			moves = moves || slice != i
+		}
+	}
+	if !moves {
+		return &Grid{axes, g.Cells}
+	}
+	picked := &Grid{axes, missingCells(axes.Shape().Cells())}
+	copyPicked(picked.Cells, g.Cells, picks, npy.Strides(axes.Shape()), npy.Strides(g.Axes.Shape()))
+	return picked
+}
+
+func copyPicked(dst, src []float64, picks [][]int, to, from []int) {
+	for i, slice := range picks[0] {
+		switch {
+		case slice < 0:
+		case len(picks) == 1:
+			dst[i] = src[slice]
+		default:
+			copyPicked(dst[i*to[0]:], src[slice*from[0]:], picks[1:], to[1:], from[1:])
+		}
+	}
+}
+
+// without returns the grid less some slices of a mode.
+func (g *Grid) without(mode int, labels []string) *Grid {
+	axis := g.Axes[mode]
+	axis.Labels = tensor.Axis{Labels: labels}.Lacks(axis.Labels)
+	return g.Align(tensor.Axes{axis})
+}
+
+// pair visits each cell with the position of its statistic, which has a cell for each slice of a mode
+// or, if across, for each fiber along it. The cells come in runs, over which the position grows by step.
+func (g *Grid) pair(mode int, across bool, visit func(run []float64, at, step int)) {
+	shape := g.Axes.Shape()
+	outer, inner := shape.Around(mode)
+	n := shape[mode]
+	for o := range outer {
+		switch block := g.Cells[o*n*inner:][:n*inner]; {
+		case inner == 1 && across:
+			visit(block, o, 0)
+		case inner == 1:
+			visit(block, 0, 1)
+		default:
+			for i := range n {
+				if across {
+					visit(block[i*inner:][:inner], o*inner, 1)
+				} else {
+					visit(block[i*inner:][:inner], i, 0)
+				}
+			}
+		}
+	}
+}
+
+type gridJSON struct {
+	Axes  tensor.Axes    `json:"axes"`
+	Cells []tensor.Float `json:"cells"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (g *Grid) MarshalJSON() ([]byte, error) {
+	return json.Marshal(gridJSON{g.Axes, tensor.Floats[tensor.Float](g.Cells)})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (g *Grid) UnmarshalJSON(text []byte) error {
+	var stored gridJSON
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return err
+	}
+	if shape := stored.Axes.Shape(); shape.Cells() != len(stored.Cells) {
+		return fmt.Errorf("a statistic of shape %v has %d cells", shape, len(stored.Cells))
+	}
+	g.Axes, g.Cells = stored.Axes, tensor.Floats[float64](stored.Cells)
+	return nil
+}
