@@ -13,7 +13,7 @@ func Nearest(word string, choices []string) (nearest string) {
 	const enough = 10_000
 	least := -1
 	for _, choice := range choices[:min(len(choices), enough)] {
-		if d := levenshtein.ComputeDistance(strings.ToLower(clip(word)), strings.ToLower(clip(choice))); least < 0 || d < least {
+		if d := levenshtein.ComputeDistance(strings.ToLower(Clip(word)), strings.ToLower(Clip(choice))); least < 0 || d < least {
 			least, nearest = d, choice
 		}
 	}
@@ -21,9 +21,10 @@ func Nearest(word string, choices []string) (nearest string) {
 }
 
 // Quote shows a user's text in a message, cut to a readable length.
-func Quote(text string) string { return strconv.Quote(clip(text)) }
+func Quote(text string) string { return strconv.Quote(Clip(text)) }
 
-func clip(text string) string {
+// Clip cuts a user's text to a readable length.
+func Clip(text string) string {
 	const most = 80
 	if len(text) <= most {
 		return text

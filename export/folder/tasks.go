@@ -1,0 +1,86 @@
+package folder
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/ingest"
+)
+
+// Tasks is a validate.Store on disk, which any number of processes may fill at once.
+// A file is not synced, but starts with its checksum: one that a power cut tore counts as absent.
+type Tasks struct{ dir string }
+
+// Tasks returns the store of the study with a key.
+func (f *Folder) Tasks(key string) *Tasks { return &Tasks{filepath.Join(f.Dir, tasksDir, key)} }
+
+// ForgetTasks removes the stored tasks of every study.
+func (f *Folder) ForgetTasks() error { return cannotWrite(f.Dir, f.root.RemoveAll(tasksDir)) }
+
+type stored struct {
+	validate.Outcome
+	Undetected bool // gob cannot tell a pointer to false from nil
+}
+
+// Has implements validate.Store.
+func (s *Tasks) Has(t validate.Task) bool {
+	_, err := s.read(t)
+	return err == nil
+}
+
+// Get implements validate.Store.
+func (s *Tasks) Get(t validate.Task) (*validate.Outcome, error) {
+	body, err := s.read(t)
+	if err != nil {
+		return nil, err
+	}
+	var o stored
+	if err := gob.NewDecoder(bytes.NewReader(body)).Decode(&o); err != nil {
+		return nil, err
+	}
+	if o.Undetected {
+		o.Fit.Spike.Detected = new(false)
+	}
+	return &o.Outcome, nil
+}
+
+func (s *Tasks) read(t validate.Task) ([]byte, error) {
+	path := filepath.Join(s.dir, t.String())
+	contents, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if len(contents) < sha256.Size || sha256.Sum256(contents[sha256.Size:]) != [sha256.Size]byte(contents) {
+		return nil, fmt.Errorf("%s is damaged; run again to redo it", ingest.Shown(path))
+	}
+	return contents[sha256.Size:], nil
+}
+
+// Put implements validate.Store.
+func (s *Tasks) Put(t validate.Task, o *validate.Outcome) error {
+	var body bytes.Buffer
+	spike := o.Fit.Spike
+	if err := gob.NewEncoder(&body).Encode(stored{*o, spike != nil && spike.Detected != nil && !*spike.Detected}); err != nil {
+		return err
+	}
+	sum := sha256.Sum256(body.Bytes())
+	contents, draft := append(sum[:], body.Bytes()...), filepath.Join(s.dir, rand.Text())
+	err := os.WriteFile(draft, contents, 0o666)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(s.dir, 0o777); err == nil {
+			err = os.WriteFile(draft, contents, 0o666)
+		}
+	}
+	if err == nil {
+		err = os.Rename(draft, filepath.Join(s.dir, t.String()))
+	}
+	return cannotWrite(s.dir, err)
+}

@@ -1,0 +1,130 @@
+package chart
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+)
+
+// Scale is how an axis spaces and spells its values.
+type Scale int
+
+// The scales.
+const (
+	Linear Scale = iota
+	Whole        // linear, with ticks on whole numbers only
+	Log          // values that are not positive are left out
+	Time         // Unix seconds
+)
+
+func (s Scale) shows(v float64) bool { return finite(v) && (s != Log || v > 0) }
+
+// span is the range of some values.
+type span struct{ low, high float64 }
+
+func emptySpan() span { return span{math.Inf(1), math.Inf(-1)} }
+
+func (s *span) add(scale Scale, values ...float64) {
+	for _, v := range values {
+		if scale.shows(v) {
+			s.low, s.high = min(s.low, v), max(s.high, v)
+		}
+	}
+}
+
+// fit sets an axis to show a span with a little room around it.
+func (s span) fit(a *plot.Axis, scale Scale) {
+	if s.low > s.high {
+		s = span{1, 1}
+	}
+	if scale == Log {
+		low, high := math.Log10(s.low), math.Log10(s.high)
+		if high-low < 2 {
+			low, high = math.Floor(low), math.Floor(high)+1
+		}
+		room := (high - low) / 30
+		a.Min, a.Max, a.Scale = math.Pow(10, max(low-room, -307)), math.Pow(10, min(high+room, 308)), plot.LogScale{}
+		a.Tick.Marker = plot.TickerFunc(decades)
+		return
+	}
+	room := s.high/30 - s.low/30
+	if size := max(math.Abs(s.low), math.Abs(s.high)); room <= 1e-11*size {
+		if room = size / 10; size == 0 || scale != Linear {
+			room = 1
+		}
+	}
+	a.Min, a.Max, a.Tick.Marker = s.low-room, s.high+room, plot.TickerFunc(scale.ticks)
+}
+
+func spell(v float64, digits int) string {
+	if size := math.Abs(v); size >= 1e-3 && size < 1e7 {
+		v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(v+0, 'g', digits, 64)
+}
+
+// ticks lie on multiples of 1, 2 or 5. The library's own fail in extreme units, and on a range that is nearly empty.
+func (s Scale) ticks(low, high float64) (ticks []plot.Tick) {
+	if s == Time {
+		return dates(low, high)
+	}
+	least := high/6 - low/6
+	if s == Whole {
+		least = max(least, 1)
+	}
+	unit := math.Pow(10, math.Floor(math.Log10(least)))
+	steps := []float64{unit, 2 * unit, 5 * unit, 10 * unit, math.Inf(1)}
+	step := steps[max(0, slices.IndexFunc(steps, func(step float64) bool { return step >= least }))]
+	for i := range 7 {
+		if v := (math.Ceil(low/step) + float64(i)) * step; v <= high {
+			ticks = append(ticks, plot.Tick{Value: v, Label: spell(v, 13)})
+		}
+	}
+	return ticks
+}
+
+func decades(low, high float64) (ticks []plot.Tick) {
+	first, last := math.Ceil(math.Log10(low)), math.Floor(math.Log10(high))
+	for power := last; power >= first; power -= math.Ceil((last - first + 1) / 7) {
+		ticks = append(ticks, plot.Tick{Value: math.Pow(10, power), Label: spell(math.Pow(10, power), 1)})
+	}
+	return ticks
+}
+
+func dates(low, high float64) (ticks []plot.Tick) {
+	const day, count = 86400, 4
+	unit, layout := 1.0, time.DateTime
+	switch {
+	case high-low >= 2*day:
+		unit, layout = day, time.DateOnly
+	case high-low >= 3*3600:
+		unit, layout = 3600, "Jan 2 15:04"
+	case high-low >= 180:
+		unit, layout = 60, "Jan 2 15:04"
+	default:
+		layout = time.TimeOnly
+	}
+	step := math.Ceil((high-low)/count/unit) * unit
+	for v := math.Ceil(low/unit) * unit; v <= high; v += step {
+		ticks = append(ticks, plot.Tick{Value: v, Label: time.Unix(int64(v), 0).UTC().Format(layout)})
+	}
+	return ticks
+}
+
+const longestLabel = 330
+
+// labelAxis puts every nth label on an axis that runs from -0.5 to count - 0.5, and returns the width of the longest.
+func labelAxis(a *plot.Axis, labels []string, nth int, position func(i int) float64, room vg.Length) (widest vg.Length) {
+	var ticks plot.ConstantTicks
+	for i := 0; i < len(labels); i += nth {
+		label := shorten(labels[i], room)
+		ticks, widest = append(ticks, plot.Tick{Value: position(i), Label: label}), max(widest, textWidth(label))
+	}
+	a.Tick.Marker, a.Width, a.Padding = ticks, 0, 1
+	return widest
+}

@@ -1,0 +1,137 @@
+package chart
+
+import (
+	"cmp"
+	"image/color"
+	"slices"
+
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Point is a value, with an interval if Low < High.
+type Point struct{ X, Y, Low, High float64 }
+
+// Look is how a series is drawn.
+type Look int
+
+// The looks.
+const (
+	Line Look = iota // with dots if there are few, and a band for the intervals
+	Dashed
+	Dots
+	Crosses
+	Rings
+)
+
+// Series is points that belong together. One with no name stays out of the legend.
+type Series struct {
+	Key
+	Look   Look
+	Points []Point
+}
+
+// Curves is series over two numeric axes.
+type Curves struct {
+	XTitle, YTitle string
+	XScale, YScale Scale
+	Zero           bool // the vertical axis reaches 0
+	Series         []Series
+}
+
+// Draw draws the figure. It leaves out the points that its scales cannot show.
+func (f Curves) Draw() SVG {
+	const height = 220
+	p, xs, ys := newPlot(f.XTitle, f.YTitle), emptySpan(), emptySpan()
+	lines := plotter.NewGrid()
+	lines.Horizontal.Color, lines.Vertical.Color = grid, nil
+	p.Add(lines)
+	if f.Zero {
+		ys.add(f.YScale, 0)
+		p.Add(plotFunc(func(c draw.Canvas, at func(x, y float64) vg.Point) {
+			y := at(p.X.Min, 0).Y
+			c.StrokeLine2(draw.LineStyle{Color: Faint, Width: 0.7}, c.Min.X, y, c.Max.X, y)
+		}))
+	}
+	var keys []Key
+	for _, s := range f.Series {
+		s.Points = slices.DeleteFunc(slices.Clone(s.Points), func(p Point) bool { return !f.XScale.shows(p.X) || !f.YScale.shows(p.Y) })
+		slices.SortStableFunc(s.Points, func(a, b Point) int { return cmp.Compare(a.X, b.X) })
+		s.Points = thin(s.Points)
+		for _, point := range s.Points {
+			xs.add(f.XScale, point.X)
+			if ys.add(f.YScale, point.Y); point.Low < point.High {
+				ys.add(f.YScale, point.Low, point.High)
+			}
+		}
+		if len(s.Points) > 0 {
+			keys = append(keys, s.Key)
+			p.Add(plotFunc(s.draw))
+		}
+	}
+	xs.fit(&p.X, f.XScale)
+	ys.fit(&p.Y, f.YScale)
+	l := newLegend(keys, width)
+	return render(width, height+l.height, func(c draw.Canvas) { p.Draw(l.draw(c)) })
+}
+
+// thin keeps the lowest and the highest point of each run that shares a pixel or so.
+func thin(points []Point) (kept []Point) {
+	const runs = 250
+	if len(points) <= 2*runs {
+		return points
+	}
+	byY := func(a, b Point) int { return cmp.Compare(a.Y, b.Y) }
+	for i := range runs {
+		run := points[i*len(points)/runs : (i+1)*len(points)/runs]
+		first, second := slices.MinFunc(run, byY), slices.MaxFunc(run, byY)
+		if first.X > second.X {
+			first, second = second, first
+		}
+		kept = append(kept, first, second)
+	}
+	return kept
+}
+
+func (s Series) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
+	const few = 30
+	var line, below, above []vg.Point
+	for _, p := range s.Points {
+		if line = append(line, at(p.X, p.Y)); p.Low < p.High {
+			below, above = append(below, at(p.X, p.Low)), append(above, at(p.X, p.High))
+		}
+	}
+	slices.Reverse(above)
+	c.FillPolygon(color.NRGBA{s.Color.R, s.Color.G, s.Color.B, 0x38}, append(below, above...))
+	glyph := draw.GlyphStyle{Color: s.Color, Radius: 2.2, Shape: draw.CircleGlyph{}}
+	switch s.Look {
+	case Line:
+		if c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 1.4}, line); len(line) > few {
+			return
+		}
+	case Dashed:
+		if len(line) == 1 {
+			line = []vg.Point{{X: c.Min.X, Y: line[0].Y}, {X: c.Max.X, Y: line[0].Y}}
+		}
+		c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 1, Dashes: []vg.Length{4, 3}}, line)
+		return
+	case Crosses:
+		glyph.Shape, glyph.Radius = cross{}, 3
+	case Rings:
+		glyph.Shape, glyph.Radius = draw.RingGlyph{}, 6
+	}
+	for _, point := range line {
+		c.DrawGlyphNoClip(glyph, point)
+	}
+}
+
+// cross is the library's, with a line that is thick enough to show its color.
+type cross struct{}
+
+func (cross) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	for _, slope := range []vg.Length{-1, 1} {
+		r := style.Radius
+		c.StrokeLine2(draw.LineStyle{Color: style.Color, Width: 1.4}, at.X-r, at.Y-slope*r, at.X+r, at.Y+slope*r)
+	}
+}

@@ -1,0 +1,129 @@
+package chart
+
+import (
+	"image/color"
+	"math"
+	"sync"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/palette/moreland"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// MostRows is the most rows of a heat map that all get their label.
+const MostRows = 100
+
+// MostCells is the most cells that a heat map has along a side. Beyond it, neighbors share one.
+const MostCells = 480
+
+// Heat is a heat map. Its colors run from blue through white to red, or from white to red for shares.
+type Heat struct {
+	Rows, Columns []string
+	ColumnTitle   string
+	ValueTitle    string
+	Shares        bool // the values lie between 0 and 1
+	Values        *Cells
+}
+
+// Cells are the values of a heat map, from the top left.
+type Cells struct {
+	Rows, Columns int
+	Values        []float64
+}
+
+// NewCells returns zeros for so many labels.
+func NewCells(rows, columns int) *Cells {
+	rows, columns = min(rows, MostCells), min(columns, MostCells)
+	return &Cells{rows, columns, make([]float64, rows*columns)}
+}
+
+// Dims implements plotter.GridXYZ.
+func (g *Cells) Dims() (columns, rows int) { return g.Columns, g.Rows }
+
+// X implements plotter.GridXYZ.
+func (g *Cells) X(column int) float64 { return float64(column) }
+
+// Y implements plotter.GridXYZ.
+func (g *Cells) Y(row int) float64 { return float64(row) }
+
+// Z implements plotter.GridXYZ, whose rows run upwards.
+func (g *Cells) Z(column, row int) float64 { return g.Values[(g.Rows-1-row)*g.Columns+column] }
+
+type shades []color.Color
+
+func (s shades) Colors() []color.Color { return s }
+
+var diverging = sync.OnceValue(func() shades {
+	const white, steps = 98, 101
+	scale := moreland.NewSmoothDiverging(color.RGBA{0x21, 0x66, 0xac, 0xff}, color.RGBA{0xb2, 0x18, 0x2b, 0xff}, white)
+	scale.SetMax(1)
+	return scale.Palette(steps).Colors()
+})
+
+// Draw draws the figure.
+func (f Heat) Draw() SVG {
+	const leastPlot, widestCell, narrowestCell, barHeight = 220, 56, 13, 52
+	p, rows, columns := newPlot(f.ColumnTitle, ""), len(f.Rows), len(f.Columns)
+	nth, tall := 1, vg.Length(max(rows*13, min(rows*24, 130)))
+	if rows > MostRows {
+		nth, tall = (rows+29)/30, MostCells
+	}
+	place := func(i, labels, cells int) float64 { return (float64(i)+0.5)*float64(cells)/float64(labels) - 0.5 }
+	left := labelAxis(&p.Y, f.Rows, nth, func(i int) float64 { return place(rows-1-i, rows, f.Values.Rows) }, longestLabel) + 2*margin + 8
+	wide := min(vg.Length(columns)*widestCell, max(width-left, leastPlot, vg.Length(min(columns, 40))*narrowestCell))
+	nth = int(math.Ceil(float64(columns)*narrowestCell/float64(wide) - 0.01))
+	below := labelAxis(&p.X, f.Columns, nth, func(i int) float64 { return place(i, columns, f.Values.Columns) }, 160)
+	if below > wide*vg.Length(nth)/vg.Length(columns) {
+		p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter
+	} else {
+		below = fontSize
+	}
+	low, high := f.addCells(p, f.Values, 0)
+	w := max(width, left+wide)
+	return render(w, tall+below+barHeight+42, func(c draw.Canvas) {
+		p.Draw(draw.Crop(c, 0, left+wide-w, barHeight, 0))
+		bar := draw.Crop(c, 0, 0, 0, barHeight-8-c.Size().Y)
+		bar.Max.X = min(c.Max.X, c.Min.X+left-20+leastPlot)
+		bar.Min.X = bar.Max.X - leastPlot
+		f.colorBar(low, high).Draw(draw.Crop(bar, max(0, c.Min.X-bar.Min.X), 0, 0, 0))
+	})
+}
+
+// addCells returns the ends of the color scale, which reaches at least as far as it is told.
+func (f Heat) addCells(p *plot.Plot, g *Cells, reach float64) (low, high float64) {
+	const mostShapes = 400 // beyond this an image is smaller and faster
+	for _, v := range g.Values {
+		if finite(v) {
+			reach = max(reach, math.Abs(v))
+		}
+	}
+	if reach == 0 {
+		reach = 1
+	}
+	h := &plotter.HeatMap{GridXYZ: g, Palette: diverging(), Min: -reach, Max: reach, NaN: Faint, Rasterized: len(g.Values) > mostShapes || g.Rows*g.Columns == len(diverging())}
+	if f.Shares {
+		h.Palette, h.Min, h.Max = diverging()[len(diverging())/2:], 0, 1
+	}
+	p.Add(struct{ plot.Plotter }{h}, plotFunc(func(c draw.Canvas, _ func(x, y float64) vg.Point) { // without a glyph box for each cell
+		c.SetLineStyle(draw.LineStyle{Color: Faint, Width: 0.5})
+		c.Stroke(c.Path())
+	}))
+	const slack = 0.5 + 1e-9 // a cell that rounding puts over the edge is not drawn
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = -slack, float64(g.Columns)-1+slack, -slack, float64(g.Rows)-1+slack
+	return h.Min, h.Max
+}
+
+func (f Heat) colorBar(low, high float64) *plot.Plot {
+	p, steps := newPlot(f.ValueTitle, ""), NewCells(1, len(diverging()))
+	last := float64(steps.Columns - 1)
+	for i := range steps.Values {
+		steps.Values[i] = min(max(low*(1-float64(i)/last)+high*(float64(i)/last), low), high)
+	}
+	f.addCells(p, steps, high)
+	p.HideY()
+	labelAxis(&p.X, []string{spell(low, 2), spell(low/2+high/2, 2), spell(high, 2)}, 1, func(i int) float64 { return float64(i) * last / 2 }, longestLabel)
+	p.X.Label.Padding = 0
+	return p
+}

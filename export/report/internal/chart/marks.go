@@ -1,0 +1,90 @@
+package chart
+
+import (
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Mark is a value beside a label: a dot, on a thin line and a thick one where those have a length.
+type Mark struct {
+	Value       float64
+	Thin, Thick [2]float64
+}
+
+// Lane is one mark for each label. A mark whose value is NaN is left out.
+type Lane struct {
+	Key
+	Look  Look // Dots, Crosses, or Line for a bar from zero
+	Marks []Mark
+}
+
+// Marks is a row for each label, from the top down, over a numeric axis that reaches zero.
+type Marks struct {
+	Title   string
+	Labels  []string
+	Lanes   []Lane
+	Overlay bool // the lanes share a line
+}
+
+// Draw draws the figure.
+func (f Marks) Draw() SVG {
+	const laneHeight, leastPlot, axisHeight = 7, 240, 48
+	p, xs, n, lanes := newPlot(f.Title, ""), span{}, len(f.Labels), len(f.Lanes)
+	if f.Overlay {
+		lanes = 1
+	}
+	widest := labelAxis(&p.Y, f.Labels, 1, func(i int) float64 { return float64(n - 1 - i) }, longestLabel)
+	lines := plotter.NewGrid()
+	lines.Horizontal.Color, lines.Vertical.Color = nil, grid
+	p.Add(lines, plotFunc(func(c draw.Canvas, at func(x, y float64) vg.Point) {
+		for i := 1; i < n; i++ {
+			y := at(0, float64(i)-0.5).Y
+			c.StrokeLine2(draw.LineStyle{Color: grid, Width: 0.5}, c.Min.X, y, c.Max.X, y)
+		}
+		c.StrokeLine2(draw.LineStyle{Color: Faint, Width: 0.7}, at(0, 0).X, c.Min.Y, at(0, 0).X, c.Max.Y)
+	}))
+	var keys []Key
+	for i, lane := range f.Lanes {
+		shown := false
+		for _, m := range lane.Marks {
+			xs.add(Linear, m.Value, m.Thin[0], m.Thin[1])
+			shown = shown || finite(m.Value)
+		}
+		if shown {
+			keys = append(keys, lane.Key)
+		}
+		shift := (float64(lanes-1)/2 - float64(i%lanes)) / float64(lanes+1)
+		p.Add(plotFunc(func(c draw.Canvas, at func(x, y float64) vg.Point) {
+			for row, m := range lane.Marks {
+				lane.draw(c, m, func(x float64) vg.Point { return at(x, float64(n-1-row)+shift) })
+			}
+		}))
+	}
+	xs.fit(&p.X, Linear)
+	p.Y.Min, p.Y.Max = -0.5, float64(n)-0.5
+	w := max(width, widest+leastPlot)
+	l := newLegend(keys, w)
+	return render(w, vg.Length(n*max(rowHeight, (lanes+1)*laneHeight))+axisHeight+l.height, func(c draw.Canvas) { p.Draw(l.draw(c)) })
+}
+
+func (l Lane) draw(c draw.Canvas, m Mark, at func(x float64) vg.Point) {
+	if !finite(m.Value) {
+		return
+	}
+	stroke := func(ends [2]float64, thickness vg.Length) {
+		if ends[0] != ends[1] && finite(ends[0]+ends[1]) {
+			c.StrokeLines(draw.LineStyle{Color: l.Color, Width: thickness}, []vg.Point{at(ends[0]), at(ends[1])})
+		}
+	}
+	stroke(m.Thin, 1)
+	stroke(m.Thick, 3.5)
+	switch l.Look {
+	case Line:
+		stroke([2]float64{0, m.Value}, 10)
+	case Crosses:
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: l.Color, Radius: 3, Shape: cross{}}, at(m.Value))
+	default:
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: l.Color, Radius: 3.1, Shape: draw.CircleGlyph{}}, at(m.Value))
+	}
+}

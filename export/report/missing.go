@@ -1,0 +1,82 @@
+package report
+
+import (
+	"fmt"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/tpipe-dev/tpipe/export/report/internal/chart"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// view counts missing cells over two axes.
+type view struct {
+	rows, columns int // modes
+	row, column   []int
+	cells         *chart.Cells
+}
+
+func newView(shape tensor.Shape, rows, columns int) *view {
+	if shape[columns] > shape[rows] {
+		rows, columns = columns, rows
+	}
+	v := &view{rows: rows, columns: columns, cells: chart.NewCells(shape[rows], shape[columns])}
+	for i := range shape[rows] {
+		v.row = append(v.row, i*v.cells.Rows/shape[rows])
+	}
+	for j := range shape[columns] {
+		v.column = append(v.column, j*v.cells.Columns/shape[columns])
+	}
+	return v
+}
+
+// toShares divides each count by the cells behind it.
+func (v *view) toShares(total int) {
+	heights, widths := make([]int, v.cells.Rows), make([]int, v.cells.Columns)
+	for _, i := range v.row {
+		heights[i]++
+	}
+	for _, j := range v.column {
+		widths[j]++
+	}
+	depth := total / len(v.row) / len(v.column)
+	for at := range v.cells.Values {
+		v.cells.Values[at] /= float64(heights[at/len(widths)] * widths[at%len(widths)] * depth)
+	}
+}
+
+func (in Input) missing() section {
+	x := in.Tensor
+	s := section{Title: "Missing cells", Lead: fmt.Sprintf("%d of %d cells have no value. These are the pairs of axes on which the gaps cluster most.", x.Summary().Missing, x.Len())}
+	if x.Summary().Missing == 0 {
+		return s
+	}
+	var views []*view
+	for a := range x.Order() {
+		for b := range a {
+			views = append(views, newView(x.Shape(), b, a))
+		}
+	}
+	index, last, fiberEnd := make([]int, x.Order()), x.Order()-1, 0
+	for offset := range x.Gaps(0, x.Len()) {
+		if offset >= fiberEnd {
+			x.Shape().Index(index, offset)
+			fiberEnd = offset - index[last] + x.Shape()[last]
+		}
+		index[last] = offset - fiberEnd + x.Shape()[last]
+		for _, v := range views {
+			v.cells.Values[v.row[index[v.rows]]*v.cells.Columns+v.column[index[v.columns]]]++
+		}
+	}
+	contrast := make([]float64, len(views))
+	for i, v := range views {
+		v.toShares(x.Len())
+		contrast[i] = stat.PopVariance(v.cells.Values, nil)
+	}
+	for _, i := range largest(len(views), 2, func(i int) float64 { return contrast[i] }) {
+		rows, columns := x.Axes()[views[i].rows], x.Axes()[views[i].columns]
+		s.add(fmt.Sprintf("missing_%d_%d", views[i].rows, views[i].columns), rows.Name+" × "+columns.Name, "",
+			chart.Heat{Rows: rows.Labels, Columns: columns.Labels, ColumnTitle: columns.Name, ValueTitle: "share missing", Shares: true, Values: views[i].cells})
+	}
+	return s
+}

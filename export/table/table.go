@@ -1,0 +1,94 @@
+// Package table writes tables as CSV or Parquet, a row at a time, so that none has to be held in memory.
+package table
+
+import (
+	"encoding/csv"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/tpipe-dev/tpipe/ingest/label"
+)
+
+// Format is a kind of table file, and its extension.
+type Format string
+
+// The formats.
+const (
+	CSV     Format = "csv"
+	Parquet Format = "parquet"
+)
+
+// Table is a number of rows, whose cells the columns compute.
+type Table struct {
+	Rows    int
+	Columns []Column
+}
+
+// Column has a name and exactly one of the functions, which gives its cell in a row.
+type Column struct {
+	Name   string
+	Text   func(row int) string
+	Number func(row int) float64 // NaN is an empty cell
+	Count  func(row int) int
+	Flag   func(row int) (value, known bool)
+}
+
+// Write writes the table. A column whose name is taken gets underscores until it is not.
+func (t Table) Write(w io.Writer, format Format) error {
+	names, taken := make([]string, len(t.Columns)), map[string]bool{}
+	for i := len(names) - 1; i >= 0; i-- { // the fixed names come last, and keep theirs
+		for names[i] = t.Columns[i].Name; taken[names[i]]; {
+			names[i] += "_"
+		}
+		taken[names[i]] = true
+	}
+	if format == Parquet {
+		return t.writeParquet(w, names)
+	}
+	return t.writeCSV(w, names)
+}
+
+func (t Table) writeCSV(w io.Writer, cells []string) error {
+	out := csv.NewWriter(w)
+	for i, name := range cells {
+		cells[i] = label.Guard(name)
+	}
+	err := out.Write(cells)
+	for row := 0; row < t.Rows && err == nil; row++ {
+		for i := range t.Columns {
+			cells[i] = t.Columns[i].spell(row)
+		}
+		err = out.Write(cells)
+	}
+	out.Flush()
+	return out.Error()
+}
+
+func (c *Column) spell(row int) string {
+	switch {
+	case c.Text != nil:
+		return label.Guard(c.Text(row))
+	case c.Number != nil:
+		return spellNumber(c.Number(row))
+	case c.Count != nil:
+		return strconv.Itoa(c.Count(row))
+	}
+	if value, known := c.Flag(row); known {
+		return strconv.FormatBool(value)
+	}
+	return ""
+}
+
+// spellNumber gives the shortest digits that read back as v.
+func spellNumber(v float64) string {
+	switch size := math.Abs(v); {
+	case math.IsNaN(v):
+		return ""
+	case math.IsInf(v, 1):
+		return "Inf"
+	case size >= 1e-4 && size < 1e15:
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64)
+}
