@@ -122,14 +122,14 @@ func (s *Study) resolveRanks() error {
 	switch {
 	case o.Method == Power:
 		o.Rank = 1
-	case o.Rank == 0 && s.earlier != nil:
+	case o.Rank == 0 && s.earlier != nil, o.Rank == Auto && s.earlier != nil: // the choice was made when the model was new
 		o.Rank = Rank(s.earlier.Model.Rank())
 	case o.Rank == 0:
 		return problem.BadSetting("decompose.rank", "it is missing").WithHint("give the number of components, or auto")
 	}
 	if s.earlier != nil && int(o.Rank) != s.earlier.Model.Rank() {
 		return problem.BadSetting("decompose.rank", "it must be %d, that of the model to follow", s.earlier.Model.Rank()).
-			WithHint(`to change the rank, run once with --set decompose.follow=""`)
+			WithHint("to change the rank, run once with --set decompose.follow= --set require.match=")
 	}
 	if s.ranks = slices.Clone(o.Ranks); o.Rank != Auto {
 		s.ranks = append(s.ranks, int(o.Rank))

@@ -2,6 +2,7 @@ package folder
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/gob"
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/tpipe-dev/tpipe/decompose/validate"
@@ -17,10 +19,34 @@ import (
 
 // Tasks is a validate.Store on disk, which any number of processes may fill at once.
 // A file is not synced, but starts with its checksum: one that a power cut tore counts as absent.
-type Tasks struct{ dir string }
+type Tasks struct {
+	folder   *Folder
+	key, dir string
+}
+
+// TasksDir returns where, in a result folder, the files of the study with a key are.
+func TasksDir(dir, key string) string { return filepath.Join(dir, tasksDir, key) }
 
 // Tasks returns the store of the study with a key.
-func (f *Folder) Tasks(key string) *Tasks { return &Tasks{filepath.Join(f.Dir, tasksDir, key)} }
+func (f *Folder) Tasks(key string) *Tasks { return &Tasks{f, key, TasksDir(f.Dir, key)} }
+
+// HasTasks reports whether any study has files in the folder.
+func (f *Folder) HasTasks() bool { return f.has(tasksDir) }
+
+// Keep stores other files of the study, each whole and in turn. The caller holds the folder alone.
+func (s *Tasks) Keep(ctx context.Context, files ...File) error {
+	for _, file := range files {
+		name := path.Join(tasksDir, s.key, file.Name)
+		_, err := s.folder.write(ctx, name+".draft", file.Write)
+		if err == nil {
+			err = s.folder.root.Rename(name+".draft", name)
+		}
+		if err != nil {
+			return cannotWrite(s.folder.Dir, err)
+		}
+	}
+	return nil
+}
 
 // ForgetTasks removes the stored tasks of every study.
 func (f *Folder) ForgetTasks() error { return cannotWrite(f.Dir, f.root.RemoveAll(tasksDir)) }
@@ -53,13 +79,13 @@ func (s *Tasks) Get(t validate.Task) (*validate.Outcome, error) {
 }
 
 func (s *Tasks) read(t validate.Task) ([]byte, error) {
-	path := filepath.Join(s.dir, t.String())
-	contents, err := os.ReadFile(path)
+	file := filepath.Join(s.dir, t.String())
+	contents, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
 	if len(contents) < sha256.Size || sha256.Sum256(contents[sha256.Size:]) != [sha256.Size]byte(contents) {
-		return nil, fmt.Errorf("%s is damaged; run again to redo it", ingest.Shown(path))
+		return nil, fmt.Errorf("%s is damaged; run again to redo it", ingest.Shown(file))
 	}
 	return contents[sha256.Size:], nil
 }
@@ -82,5 +108,5 @@ func (s *Tasks) Put(t validate.Task, o *validate.Outcome) error {
 	if err == nil {
 		err = os.Rename(draft, filepath.Join(s.dir, t.String()))
 	}
-	return cannotWrite(s.dir, err)
+	return cannotWrite(s.folder.Dir, err)
 }

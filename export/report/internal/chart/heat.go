@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/palette/moreland"
+	"gonum.org/v1/plot/palette/brewer"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -55,11 +55,19 @@ type shades []color.Color
 
 func (s shades) Colors() []color.Color { return s }
 
-var diverging = sync.OnceValue(func() shades {
-	const white, steps = 98, 101
-	scale := moreland.NewSmoothDiverging(color.RGBA{0x21, 0x66, 0xac, 0xff}, color.RGBA{0xb2, 0x18, 0x2b, 0xff}, white)
-	scale.SetMax(1)
-	return scale.Palette(steps).Colors()
+// diverging interpolates ColorBrewer's blue-to-red scheme, which is safe under any color vision.
+var diverging = sync.OnceValue(func() (all shades) {
+	const between = 13
+	scheme, _ := brewer.GetPalette(brewer.TypeDiverging, "RdBu", 9) // it exists
+	stops := scheme.Colors()
+	for i := len(stops) - 1; i > 0; i-- {
+		from, to := color.RGBAModel.Convert(stops[i]).(color.RGBA), color.RGBAModel.Convert(stops[i-1]).(color.RGBA)
+		for step := range between {
+			mix := func(a, b uint8) uint8 { return uint8((int(a)*(between-step) + int(b)*step) / between) }
+			all = append(all, color.RGBA{mix(from.R, to.R), mix(from.G, to.G), mix(from.B, to.B), 0xff})
+		}
+	}
+	return append(all, stops[0])
 })
 
 // Draw draws the figure.
@@ -102,7 +110,7 @@ func (f Heat) addCells(p *plot.Plot, g *Cells, reach float64) (low, high float64
 	if reach == 0 {
 		reach = 1
 	}
-	h := &plotter.HeatMap{GridXYZ: g, Palette: diverging(), Min: -reach, Max: reach, NaN: Faint, Rasterized: len(g.Values) > mostShapes || g.Rows*g.Columns == len(diverging())}
+	h := &plotter.HeatMap{GridXYZ: g, Palette: diverging(), Min: -reach, Max: reach, NaN: Faint, Rasterized: len(g.Values) > mostShapes || g.Rows == 1 && g.Columns > 50}
 	if f.Shares {
 		h.Palette, h.Min, h.Max = diverging()[len(diverging())/2:], 0, 1
 	}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tpipe-dev/tpipe/cmd/internal/console"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/pipelines"
+	"github.com/tpipe-dev/tpipe/pipelines/examples"
+	"github.com/tpipe-dev/tpipe/pipelines/starter"
+)
+
+const pipelineFile, exampleData = "pipeline.yaml", "profiles.csv"
+
+func initCommand(out *console.Console) *cli.Command {
+	return &cli.Command{
+		Name:      "init",
+		Usage:     "write a pipeline.yaml that runs, guessed from a data file",
+		ArgsUsage: "[DATA]",
+		Description: `With no DATA, it writes an example and its data.
+
+Examples:
+
+  tpipe init
+  tpipe init data.csv
+  tpipe init 'plates/Donor_{donor}.csv'`,
+		Flags: []cli.Flag{console.Switch("force", "replace pipeline.yaml if it exists")},
+		Action: func(c *cli.Context) (err error) {
+			if _, err := os.Lstat(pipelineFile); err == nil && !c.Bool("force") {
+				return problem.BadSetting("", "%s exists", pipelineFile).WithHint("move it, or add --force to replace it")
+			}
+			var s console.Summary
+			if c.Args().Present() {
+				err = initFromData(c, out, &s)
+			} else {
+				err = initExample(c.Context, &s)
+			}
+			if err != nil {
+				return err
+			}
+			s.Line("next", "tpipe check %s, then tpipe run %[1]s", pipelineFile)
+			return out.Result(nil, s.String())
+		},
+	}
+}
+
+func save(ctx context.Context, name string, contents []byte) error {
+	return pipelines.WriteFile(ctx, name, func(w io.Writer) error {
+		_, err := w.Write(contents)
+		return err
+	})
+}
+
+func initFromData(c *cli.Context, out *console.Console, s *console.Summary) error {
+	guess, err := starter.Guess(c.Context, c.Args().Slice()...)
+	if err == nil {
+		err = save(c.Context, pipelineFile, guess.Text)
+	}
+	if err != nil {
+		return err
+	}
+	if guess.Fault != nil {
+		return fmt.Errorf("%s was written, but does not run yet:\n%w", pipelineFile, guess.Fault)
+	}
+	s.Line("wrote", "%s, whose comments say what was guessed", pipelineFile)
+	s.Tensor(guess.Survey.Tensor)
+	for _, notice := range guess.Notices {
+		s.Line("note", "%s", notice)
+	}
+	out.Warn(guess.Survey.Warnings...)
+	return nil
+}
+
+func initExample(ctx context.Context, s *console.Summary) error {
+	for _, name := range []string{exampleData, pipelineFile} {
+		contents, err := examples.Compressors.ReadFile("compressors/" + name)
+		if err != nil {
+			return err
+		}
+		if present, err := os.ReadFile(name); name == exampleData && !os.IsNotExist(err) && !bytes.Equal(present, contents) {
+			return problem.BadSetting("", "%s exists, and the example would replace it", name).WithHint("to use that file, run tpipe init %s", name)
+		}
+		if err := save(ctx, name, contents); err != nil {
+			return err
+		}
+	}
+	s.Line("wrote", "%s and %s, a profile of six compressors", pipelineFile, exampleData)
+	return nil
+}

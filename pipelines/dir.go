@@ -1,0 +1,62 @@
+package pipelines
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/export"
+	"github.com/tpipe-dev/tpipe/export/folder"
+	"github.com/tpipe-dev/tpipe/ingest"
+)
+
+// dirPattern is export.dir, which stands for many folders if it holds {date} or {time}.
+type dirPattern string
+
+func (p dirPattern) at(t time.Time) string {
+	return strings.NewReplacer("{date}", t.Format(time.DateOnly), "{time}", t.Format("15-04-05")).Replace(string(p))
+}
+
+func (p dirPattern) regexp() *regexp.Regexp {
+	fields := strings.NewReplacer(`\{date\}`, `(?P<date>\d{4}-\d\d-\d\d)`, `\{time\}`, `(?P<time>\d\d-\d\d-\d\d)`)
+	return regexp.MustCompile("^" + fields.Replace(regexp.QuoteMeta(strings.ToValidUTF8(filepath.Clean(string(p)), "\ufffd"))) + "$")
+}
+
+// latest returns the newest folder with a fitted model, or "".
+func (p dirPattern) latest() string {
+	dirs, _ := filepath.Glob(strings.NewReplacer("{date}", "*", "{time}", "*", "[", "[[]", "*", "[*]", "?", "[?]").Replace(string(p)))
+	pattern := p.regexp()
+	moment := func(dir string) string {
+		if !strings.Contains(string(p), "{date}") { // a time of day alone does not say which is newer
+			if run, err := export.ReadRun(dir); err == nil {
+				return run.Started.UTC().Format("20060102150405.000000000")
+			}
+		}
+		return pattern.ReplaceAllString(dir, "${date} ${time}")
+	}
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !pattern.MatchString(dir) })
+	slices.SortFunc(dirs, func(a, b string) int { return strings.Compare(moment(b), moment(a)) })
+	for _, dir := range dirs {
+		if _, err := os.Stat(filepath.Join(dir, folder.Marker)); err != nil {
+			continue
+		}
+		// A damaged result is not passed over: following an older one in silence would hide the damage.
+		if d, err := export.ReadDiagnostics(dir); err != nil || d.Fit != nil && d.Fit.Method != validate.Project {
+			return dir
+		}
+	}
+	return ""
+}
+
+// withoutResults drops the pipeline's own results from the files that a pattern or a folder matched.
+func (p dirPattern) withoutResults(files []ingest.File) []ingest.File {
+	pattern := p.regexp()
+	return slices.DeleteFunc(files, func(f ingest.File) bool {
+		parent := filepath.Dir(f.Path)
+		return f.Matched && slices.ContainsFunc([]string{parent, filepath.Dir(parent)}, func(dir string) bool { return pattern.MatchString(dir) && folder.Owns(dir, f.Path) })
+	})
+}

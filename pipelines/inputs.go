@@ -1,0 +1,118 @@
+package pipelines
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tpipe-dev/tpipe/export/folder"
+	"github.com/tpipe-dev/tpipe/ingest"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+)
+
+// release is set by the linker in a release build.
+var release string
+
+// Version returns the release, or else the module's version, which names the commit.
+func Version() string {
+	const module = "github.com/tpipe-dev/tpipe"
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		for _, m := range append(info.Deps, &info.Main) {
+			if m.Path == module {
+				return m.Version
+			}
+		}
+	}
+	return release
+}
+
+// inputs are the files that a pipeline reads, apart from an earlier model.
+type inputs struct {
+	source *ingest.Source
+	paths  []string
+	before []fs.FileInfo
+	hashes func() (folder.Hashes, error)
+}
+
+func (p *Pipeline) findInputs(threads int) (*inputs, error) {
+	source, err := ingest.Open(p.Ingest)
+	if err != nil {
+		return nil, err
+	}
+	if source.Files = dirPattern(p.Export.Dir).withoutResults(source.Files); len(source.Files) == 0 {
+		return nil, problem.BadSetting("ingest.path", "it matches only this pipeline's own results")
+	}
+	source.Threads = threads
+	in := &inputs{source: source}
+	for _, f := range source.Files {
+		err = cmp.Or(err, in.add("ingest.path", f.Path))
+	}
+	err = cmp.Or(err, in.add("ingest.missing_mask", p.Ingest.MissingMask))
+	for i, join := range p.Reshape.Join {
+		err = cmp.Or(err, in.add(fmt.Sprintf("reshape.join.%d.path", i), join.Path))
+	}
+	for _, axis := range slices.Sorted(maps.Keys(p.Reshape.Labels)) {
+		err = cmp.Or(err, in.add("reshape.labels."+axis, p.Reshape.Labels[axis].File))
+	}
+	in.hashes = sync.OnceValues(in.hash)
+	return in, err
+}
+
+func (in *inputs) add(setting, path string) error {
+	if path == "" {
+		return nil
+	}
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return problem.BadSetting(setting, "no file is at %s", ingest.Shown(path)).WithHint("a path in a pipeline file is relative to that file")
+	}
+	in.paths, in.before = append(in.paths, path), append(in.before, info)
+	return err
+}
+
+func (in *inputs) hash() (folder.Hashes, error) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	sums, hashes := make([]string, len(in.paths)), folder.Hashes{}
+	for i, path := range in.paths {
+		group.Go(func() (err error) {
+			sums[i], err = folder.Hash(os.Open(path))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i, path := range in.paths {
+		hashes[path] = sums[i]
+	}
+	return hashes, in.unchanged()
+}
+
+// unchanged makes sure that what was hashed is what was read.
+func (in *inputs) unchanged() error {
+	for i, path := range in.paths {
+		if now, err := os.Stat(path); err != nil || now.Size() != in.before[i].Size() || !now.ModTime().Equal(in.before[i].ModTime()) {
+			return problem.BadData("it changed while it was being read").At(ingest.Shown(path)).WithHint("run again once it is complete")
+		}
+	}
+	return nil
+}
+
+// fingerprint names some values by their JSON.
+func fingerprint(values ...any) string {
+	sum := sha256.New()
+	_ = json.NewEncoder(sum).Encode(values) // they are plain data, and a hash takes everything
+	return fmt.Sprintf("%x", sum.Sum(nil)[:16])
+}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"encoding/json"
+	"reflect"
+	"strconv"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/pipelines/internal/setting"
+)
+
+type schema = jsonschema.Schema
+
+func anyOf(choices ...*schema) *schema {
+	if len(choices) == 1 {
+		return choices[0]
+	}
+	return &schema{AnyOf: choices}
+}
+
+func (c comments) schema(t reflect.Type, f setting.Field) *schema {
+	if t == reflect.TypeFor[validate.Rank]() {
+		return anyOf(&schema{Type: "integer", Minimum: "1", Maximum: json.Number(strconv.Itoa(decompose.MaxRank))}, &schema{Const: "auto"})
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		return c.schema(t.Elem(), f)
+	case reflect.Struct:
+		return c.object(t)
+	case reflect.Slice:
+		item := c.schema(t.Elem(), f)
+		if f.Has(setting.Range) {
+			item = anyOf(item, &schema{Type: "string", Pattern: `^\d+ *- *\d+$`})
+		}
+		return anyOf(&schema{Type: "array", Items: item}, item)
+	case reflect.Map:
+		pairs := &schema{Type: "object", AdditionalProperties: c.schema(t.Elem(), f)}
+		if f.Has(setting.Keys) {
+			return anyOf(pairs, c.schema(reflect.TypeFor[[]string](), f))
+		}
+		return pairs
+	case reflect.Bool:
+		return &schema{Type: "boolean"}
+	case reflect.String:
+		return text(f)
+	case reflect.Float64:
+		return &schema{Type: "number", Minimum: json.Number(f.Minimum), Maximum: json.Number(f.Maximum)}
+	}
+	return &schema{Type: "integer", Minimum: json.Number(f.Minimum), Maximum: json.Number(f.Maximum)}
+}
+
+func text(f setting.Field) *schema {
+	s := &schema{Type: "string"}
+	for _, choice := range f.Enum {
+		s.Enum = append(s.Enum, choice)
+	}
+	if s.Enum != nil || f.Has(setting.Path) {
+		return s
+	}
+	return &schema{Extras: map[string]any{"type": []string{"string", "number", "boolean"}}} // a label may look like any of them
+}
+
+func (c comments) object(t reflect.Type) *schema {
+	choices := []*schema{{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}}
+	for _, f := range setting.Fields(t) {
+		property := c.schema(f.Type, f)
+		if property.Description = c.of(f); f.Default != "" && json.Unmarshal([]byte(f.Default), &property.Default) != nil {
+			property.Default = f.Default
+		}
+		if choices[0].Properties.Set(f.Key, property); f.Required {
+			choices[0].Required = append(choices[0].Required, f.Key)
+		}
+		if f.Has(setting.Bare) {
+			choices = append(choices, c.schema(f.Type, f))
+		} else if f.Has(setting.Word) {
+			choices = append(choices, &schema{Const: f.Key})
+		}
+	}
+	return anyOf(choices...)
+}

@@ -1,0 +1,97 @@
+package setting
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tpipe-dev/tpipe/ingest/label"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+)
+
+func (f Field) allows(v float64) bool {
+	least, bounded := label.Number(f.Minimum)
+	most, capped := label.Number(f.Maximum)
+	return (!bounded || v >= least) && (!capped || v <= most)
+}
+
+func (f Field) bounds() string {
+	switch {
+	case f.Minimum != "" && f.Maximum != "":
+		return " from " + f.Minimum + " to " + f.Maximum
+	case f.Minimum != "":
+		return " of at least " + f.Minimum
+	case f.Maximum != "":
+		return " of at most " + f.Maximum
+	}
+	return ""
+}
+
+func (d *decoder) decodeScalar(n *yaml.Node, t target) *problem.Error {
+	switch t.Kind() {
+	case reflect.String:
+		return d.decodeText(n, t)
+	case reflect.Bool:
+		i := slices.Index([]string{"true", "false", "yes", "no", "on", "off"}, strings.ToLower(n.Value))
+		if i < 0 {
+			return d.mismatch(n, t, "true or false")
+		}
+		t.SetBool(i%2 == 0)
+		return nil
+	}
+	text := strings.ReplaceAll(n.Value, "_", "")
+	v, ok := label.Number(text)
+	ok = ok && t.rules.allows(v)
+	if t.Kind() == reflect.Float64 {
+		if t.SetFloat(v); !ok {
+			return d.mismatch(n, t, "a number"+t.rules.bounds())
+		}
+		return nil
+	}
+	switch exact, err := strconv.ParseUint(text, 10, 64); {
+	case ok && t.CanUint() && err == nil:
+		t.SetUint(exact)
+	case !ok || v != math.Trunc(v) || math.Abs(v) > 1<<53:
+		return d.mismatch(n, t, "a whole number"+t.rules.bounds())
+	default:
+		t.Set(reflect.ValueOf(v).Convert(t.Type()))
+	}
+	return nil
+}
+
+func (d *decoder) decodeText(n *yaml.Node, t target) *problem.Error {
+	text, choices := n.Value, t.rules.Enum
+	if choices != nil {
+		if text = strings.ToLower(text); !slices.Contains(choices, text) {
+			return d.mismatch(n, t, "one of "+strings.Join(choices, ", "))
+		}
+	}
+	if n.Kind != yaml.ScalarNode || text == "" && (isNull(n) || t.rules.Has(Path)) {
+		return d.mismatch(n, t, "text")
+	}
+	if t.rules.Has(Path) && text != t.rules.Tag.Get("keyword") {
+		text = d.locate(text, n.Line < 0)
+	}
+	t.SetString(text)
+	return nil
+}
+
+// locate makes a path absolute, so that it means the same from any folder.
+func (d *decoder) locate(path string, overridden bool) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[2:])
+	}
+	if !overridden && !filepath.IsAbs(path) {
+		path = filepath.Join(d.dir, path)
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}

@@ -1,0 +1,81 @@
+package pipelines
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/ingest/limit"
+)
+
+// Stage is a part of a run.
+type Stage string
+
+// The stages, in order.
+const (
+	Reading   Stage = "reading"
+	Fitting   Stage = "fitting"
+	Exporting Stage = "exporting"
+)
+
+// Event says how far a stage has come.
+type Event struct {
+	Stage       Stage
+	Done, Total int64 // in any unit; Total is 0 if it is not known
+	Fits        bool  // the unit is a fit
+}
+
+// fit runs rounds of tasks, and reports their progress.
+func (j *job) fit(ctx context.Context, store validate.Store, rounds ...[]validate.Task) error {
+	var done atomic.Int64
+	total := int64(len(slices.Concat(rounds...)))
+	for i, tasks := range rounds {
+		rounds[i] = slices.DeleteFunc(slices.Clone(tasks), store.Has)
+		done.Add(int64(len(tasks) - len(rounds[i])))
+	}
+	effort := validate.Effort{Threads: j.Threads}
+	if total > 1 {
+		j.Progress(Event{Fitting, done.Load(), total, true})
+		effort.Done = func() { j.Progress(Event{Fitting, done.Add(1), total, true}) }
+	} else if total == 1 {
+		j.Progress(Event{Stage: Fitting})
+		effort.Sweep = j.sweepProgress()
+	}
+	for _, tasks := range rounds {
+		if err := j.study.Run(ctx, tasks, store, effort); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sweepProgress estimates how far one fit has come. Its change per sweep falls about geometrically to the tolerance.
+func (j *job) sweepProgress() func(decompose.Sweep) {
+	const steps = 1000
+	var before, reached float64
+	settings := j.Decompose.Settings
+	return func(s decompose.Sweep) {
+		change := max(s.Residual, math.Abs(s.R2X-before)/max(1-s.R2X, 1e-14))
+		before, reached = s.R2X, max(reached, float64(s.Number)/float64(settings.MaxSweeps))
+		if settings.Tolerance > 0 && settings.Tolerance < 1 && change > 0 {
+			reached = max(reached, math.Log(change)/math.Log(settings.Tolerance))
+		}
+		j.Progress(Event{Stage: Fitting, Done: int64(min(reached, 0.99) * steps), Total: steps})
+	}
+}
+
+// memory estimates the bytes that a run needs at its peak.
+func (j *job) memory() int64 {
+	const program = 50 << 20
+	cells, copies := int64(j.data.Tensor.Len()), int64(1)
+	if slices.ContainsFunc(slices.Concat(j.rounds()...), func(t validate.Task) bool { return t.Kind != validate.Full }) {
+		copies++
+	}
+	if j.data.Raw != nil {
+		copies += 2
+	}
+	return program + copies*cells*limit.BytesPerCell
+}

@@ -1,0 +1,103 @@
+// Package starter guesses a first pipeline from a data file.
+package starter
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tpipe-dev/tpipe/ingest"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/pipelines"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// Pipeline is a guess that has been tried on the data.
+type Pipeline struct {
+	Text    []byte
+	Survey  *pipelines.Survey // nil if Fault is set
+	Notices []string          // guesses that change the values
+	Fault   error             // why it does not run yet
+}
+
+// Guess writes a pipeline for the data at some paths, as a file in the current folder would have them.
+func Guess(ctx context.Context, paths ...string) (*Pipeline, error) {
+	source, err := ingest.Open(ingest.Options{Path: paths})
+	if fault, ok := errors.AsType[*problem.Error](err); ok {
+		fault.Setting, fault.Hint = "", ""
+	}
+	if err != nil {
+		return nil, err
+	}
+	var drafts []draft
+	if source.IsArray() {
+		drafts, err = draftArray(source)
+	} else {
+		drafts, err = draftTable(ctx, source)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var best *Pipeline
+	for _, d := range drafts {
+		d.Paths = paths
+		p := d.try(ctx)
+		if p.Fault == nil && !d.combines(p) {
+			return p, nil
+		}
+		if best == nil || best.Fault != nil && p.Fault == nil {
+			best = p
+		}
+	}
+	return best, context.Cause(ctx)
+}
+
+const duplicatesNotice = "Some rows share a cell, so duplicates: mean averages them. If they are not replicates, add the column that tells them apart to axes or where."
+
+func (draft) combines(p *Pipeline) bool { return slices.Contains(p.Notices, duplicatesNotice) }
+
+// try reads the data as a run would, and mends what a setting can.
+func (d draft) try(ctx context.Context) *Pipeline {
+	p := &Pipeline{Notices: d.Notices}
+	for {
+		p.Text = d.render()
+		parsed, err := pipelines.Parse(p.Text, "pipeline.yaml")
+		if p.Fault = err; err == nil {
+			p.Survey, p.Fault = parsed.Check(ctx, pipelines.RunOptions{})
+		}
+		fault, ok := errors.AsType[*problem.Error](p.Fault)
+		if !ok || d.Duplicates || !strings.Contains(fault.Hint, "reshape.duplicates") {
+			break
+		}
+		d.Duplicates, p.Notices = true, append(slices.Clip(p.Notices), duplicatesNotice)
+	}
+	const quick = 100_000 // cells, up to which comparing ranks takes seconds
+	if p.Survey != nil {
+		d.Large = p.Survey.Tensor.Shape.Cells() > quick
+	}
+	p.Text = d.render()
+	return p
+}
+
+func draftArray(source *ingest.Source) ([]draft, error) {
+	arrays, err := source.Arrays()
+	if err != nil {
+		return nil, err
+	}
+	d, first := draft{Array: true}, arrays[0]
+	for _, field := range first.Fields {
+		d.Axes = append(d.Axes, field.Name)
+	}
+	if len(arrays) > 1 && len(d.Axes) == 0 {
+		d.Axes = []string{"file"}
+	}
+	if first.Axes == nil {
+		first.Axes = tensor.Numbered(make([]int, len(first.Shape))...).Names()
+	}
+	if d.Axes = append(d.Axes, first.Axes...); len(d.Axes) != 3 && len(d.Axes) != 4 {
+		return nil, problem.BadData("the array has shape %v, and a tensor needs three or four axes", first.Shape).At(first.String()).
+			WithHint("stack several with a {name} in the path, or make a table with tpipe convert")
+	}
+	return []draft{d}, nil
+}
