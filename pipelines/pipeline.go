@@ -3,17 +3,11 @@ package pipelines
 
 import (
 	_ "embed"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/pipelines/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape"
@@ -62,52 +56,6 @@ func (p *Pipeline) SetDefaults() { p.Export = export.DefaultOptions() }
 
 // SetDefaults sets the settings that a file may leave out.
 func (d *Decompose) SetDefaults() { d.Options = validate.DefaultOptions() }
-
-// Load reads a pipeline file. Each override has the form a.b=value, with paths relative to the current folder.
-func Load(path string, overrides ...string) (*Pipeline, error) {
-	const mostBytes = 16 << 20
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
-		return nil, problem.BadSetting("", "there is no pipeline file at %s", path).WithHint("tpipe init DATA writes one")
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
-	if err := errors.Join(err, file.Close()); err != nil {
-		return nil, err
-	}
-	if len(text) > mostBytes {
-		return nil, problem.BadSetting("", "it is past the limit of %s for a pipeline file", limit.Size(mostBytes)).At(path).WithHint("for a data file, run tpipe init %s", path)
-	}
-	return Parse(text, path, overrides...)
-}
-
-// Parse is Load for the text of a file that would be at a path.
-func Parse(text []byte, path string, overrides ...string) (*Pipeline, error) {
-	dir, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
-		return nil, err
-	}
-	document, err := setting.Parse(text, path, dir)
-	for i := 0; i < len(overrides) && err == nil; i++ {
-		err = document.Set(overrides[i])
-	}
-	if err != nil {
-		return nil, err
-	}
-	p := &Pipeline{}
-	if p.places, err = document.Decode(p); err != nil {
-		return nil, err
-	}
-	if !filepath.IsAbs(p.Export.Dir) {
-		p.Export.Dir = filepath.Join(dir, p.Export.Dir)
-	}
-	if err := p.check(); err != nil {
-		return nil, p.places.Locate(err)
-	}
-	return p, nil
-}
 
 // check refuses settings that contradict each other, before any data is read.
 func (p *Pipeline) check() error {

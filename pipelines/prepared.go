@@ -29,6 +29,7 @@ type Ref struct {
 	Dir    string // the result folder
 	Key    string // of its tasks
 	Result string // the key of the result that it leads to
+	Began  int64  // in Unix nanoseconds; tells two runs of one study apart
 	Memory int64  // the bytes that working on it takes
 }
 
@@ -68,7 +69,7 @@ func (p *Pipeline) Prepare(ctx context.Context, opts RunOptions) (study *Prepare
 		if err != nil {
 			return nil, err
 		}
-		study = &Prepared{Ref{j.dir, id.Tasks, id.Result, j.memory()}, j, id}
+		study = &Prepared{Ref{j.dir, id.Tasks, id.Result, j.began.UnixNano(), j.memory()}, j, id}
 		return nil, f.Tasks(id.Tasks).Keep(ctx, j.snapshotFiles(id)...)
 	})
 	return study, current, err

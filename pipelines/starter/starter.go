@@ -62,7 +62,7 @@ func (d draft) try(ctx context.Context) *Pipeline {
 	p := &Pipeline{Notices: d.Notices}
 	for {
 		p.Text = d.render()
-		parsed, err := pipelines.Parse(p.Text, "pipeline.yaml")
+		parsed, err := pipelines.File{Path: "pipeline.yaml"}.Parse(p.Text)
 		if p.Fault = err; err == nil {
 			p.Survey, p.Fault = parsed.Check(ctx, pipelines.RunOptions{})
 		}

@@ -17,12 +17,13 @@ import (
 // Document is a YAML file with the overrides of a command line.
 type Document struct {
 	name, dir string
+	workDir   string
 	root      *yaml.Node
 	overrides []string // a node from the nth has the line -n
 }
 
-// Parse reads the text of the file with a name. Its paths are relative to dir.
-func Parse(text []byte, name, dir string) (*Document, error) {
+// Parse reads the text of the file with a name. Its paths are relative to dir, and those of overrides to workDir.
+func Parse(text []byte, name, dir, workDir string) (*Document, error) {
 	var first, second yaml.Node
 	in := yaml.NewDecoder(bytes.NewReader(text))
 	err := in.Decode(&first)
@@ -38,7 +39,7 @@ func Parse(text []byte, name, dir string) (*Document, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, syntaxError(err, name, text)
 	}
-	return &Document{name: name, dir: dir, root: first.Content[0]}, nil
+	return &Document{name: name, dir: dir, workDir: workDir, root: first.Content[0]}, nil
 }
 
 var (

@@ -87,11 +87,16 @@ func (d *decoder) locate(path string, overridden bool) string {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
 		return filepath.Join(home, path[2:])
 	}
-	if !overridden && !filepath.IsAbs(path) {
-		path = filepath.Join(d.dir, path)
+	if overridden {
+		return Absolute(d.workDir, path)
 	}
-	if absolute, err := filepath.Abs(path); err == nil {
-		return absolute
+	return Absolute(d.dir, path)
+}
+
+// Absolute returns where a path leads from a folder.
+func Absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
 	}
-	return path
+	return filepath.Join(dir, path)
 }

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/tpipe-dev/tpipe/pipelines"
+)
+
+const workflowName, progressQuery = "tpipe", "progress"
+
+// Request names a pipeline. Like everything that goes through Temporal, it holds references and no data.
+type Request struct {
+	File    pipelines.File
+	Force   bool
+	Started time.Time // for {date}; if zero, the workflow's start in Zone
+	Zone    string
+}
+
+// Plan is a prepared study, cut into batches, or else the result that makes it needless.
+type Plan struct {
+	Ref     pipelines.Ref
+	Ends    [][]int // of each batch, by round
+	Current *Result
+}
+
+// Batch is a run of tasks of one round.
+type Batch struct {
+	Ref             pipelines.Ref
+	Round, From, To int
+}
+
+// Result says where the results are.
+type Result struct {
+	Dir     string
+	Skipped bool
+	Unmet   []string
+}
+
+// mostPending stays well under Temporal's limit of 2,000 pending activities.
+const mostPending = 1000
+
+var activityOptions = workflow.ActivityOptions{
+	StartToCloseTimeout: 7 * 24 * time.Hour, // a lost worker is noticed by its heartbeat
+	HeartbeatTimeout:    15 * time.Second,
+	RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 30 * time.Second, MaximumAttempts: 6},
+}
+
+// study is the workflow: prepare the tensor once, fan out the fits, then combine them and export.
+func study(ctx workflow.Context, request Request) (*Result, error) {
+	var a *activities
+	progress := pipelines.Event{Stage: pipelines.Reading}
+	if err := workflow.SetQueryHandler(ctx, progressQuery, func() (pipelines.Event, error) { return progress, nil }); err != nil {
+		return nil, err
+	}
+	ctx = workflow.WithActivityOptions(ctx, activityOptions)
+	var plan Plan
+	if err := workflow.ExecuteActivity(ctx, a.Prepare, request, workflow.Now(ctx)).Get(ctx, &plan); err != nil {
+		return nil, err
+	}
+	if plan.Current != nil {
+		return judged(plan.Current)
+	}
+	progress = pipelines.Event{Stage: pipelines.Fitting, Fits: true}
+	for _, ends := range plan.Ends {
+		progress.Total += int64(slices.Max(ends))
+	}
+	for round := range plan.Ends {
+		if err := fanOut(ctx, plan, round, &progress); err != nil {
+			return nil, err
+		}
+	}
+	progress = pipelines.Event{Stage: pipelines.Exporting}
+	var result Result
+	if err := workflow.ExecuteActivity(ctx, a.Export, plan.Ref).Get(ctx, &result); err != nil {
+		return nil, err
+	}
+	return judged(&result)
+}
+
+func fanOut(ctx workflow.Context, plan Plan, round int, progress *pipelines.Event) (err error) {
+	var a *activities
+	selector, pending, from := workflow.NewSelector(ctx), 0, 0
+	for ends := plan.Ends[round]; err == nil && (len(ends) > 0 || pending > 0); {
+		if len(ends) == 0 || pending == mostPending {
+			selector.Select(ctx)
+			continue
+		}
+		batch := Batch{plan.Ref, round, from, ends[0]}
+		selector.AddFuture(workflow.ExecuteActivity(ctx, a.Fit, batch), func(f workflow.Future) {
+			err, pending = f.Get(ctx, nil), pending-1
+			progress.Done += int64(batch.To - batch.From)
+		})
+		from, ends, pending = ends[0], ends[1:], pending+1
+	}
+	return err
+}
+
+// judged fails the workflow if a requirement is not met, so that a scheduled run shows as failed.
+func judged(r *Result) (*Result, error) {
+	if len(r.Unmet) > 0 {
+		return nil, temporal.NewNonRetryableApplicationError(r.Unmet[0], unmetType, nil, r)
+	}
+	return r, nil
+}
