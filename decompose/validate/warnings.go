@@ -44,7 +44,7 @@ func (s *Study) warnOfFit(w *warnings, r *Result) {
 	if r.Fit.Singular {
 		w.add("surplus_component", "A component is surplus: the others already do its work. Lower the rank, or use rank: auto.")
 	} else if r.Rank > 1 && r.CoreConsistency < 50 {
-		w.add("surplus_component", "A component may be surplus: the core consistency is %.4g, under 50. Compare ranks by how well they predict, with rank: auto.", r.CoreConsistency)
+		w.add("surplus_component", "A component may be surplus: the core consistency is %.0f, under 50. Compare ranks by how well they predict, with rank: auto.", r.CoreConsistency)
 	}
 	if long := slices.DeleteFunc(slices.Clone(s.x.Shape()), func(n int) bool { return n == 1 }); len(long) < s.x.Order() {
 		name := s.x.Axes()[slices.Index(s.x.Shape(), 1)].Name

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export/report/internal/chart"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -70,7 +71,7 @@ func (in Input) ranks() section {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	s.add("ranks", "R2X and Q2X by rank", fmt.Sprintf("The band is one standard error. Values below %v are drawn there.", floor),
+	s.add("ranks", "R2X and Q2X by rank", fmt.Sprintf("The band is one standard error. Q2X is cut off at %v.", floor),
 		chart.Curves{XTitle: "rank", YTitle: "share explained", XScale: chart.Whole, Series: []chart.Series{fitted, predicted, degenerate, chosen}})
 	s.Tables = []table{t}
 	return s
@@ -78,7 +79,10 @@ func (in Input) ranks() section {
 
 func (in Input) convergence() section {
 	r := in.Study
-	s := section{Title: "Convergence", Lead: fmt.Sprintf("The fit ended as %s, at sweep %d.", r.Fit.Stop, r.Fit.Sweeps)}
+	s := section{Title: "Convergence", Lead: fmt.Sprintf("The fit converged at sweep %d.", r.Fit.Sweeps)}
+	if r.Fit.Stop != decompose.Converged {
+		s.Lead = fmt.Sprintf("The fit was stopped at sweep %d, before it had converged.", r.Fit.Sweeps)
+	}
 	progress := chart.Series{Key: chart.Key{Color: chart.Colors[0]}}
 	switch r.Method {
 	case validate.Power:
@@ -90,7 +94,7 @@ func (in Input) convergence() section {
 	case validate.CP:
 		in.addSweeps(&s, progress)
 	}
-	if r.Starts != nil {
+	if r.Starts != nil && !(r.Starts.ReachedBest == r.Starts.Count && r.Starts.Match > 0.99) { // else it is one dot
 		starts := chart.Series{Key: chart.Key{Color: chart.Colors[0]}, Look: chart.Dots}
 		for i, r2x := range r.Starts.R2X {
 			starts.Points = append(starts.Points, chart.Point{X: float64(r.Starts.Matches[i]), Y: math.Round(float64(r2x)*1e6) / 1e6})

@@ -39,6 +39,8 @@ func (in Input) verdict() verdict {
 		v.Class, v.Trust = "unsound", "Do not read these components as they stand."
 	case len(in.Unmet) > 0 || in.warns("not_converged", "surplus_component", "unstable", "starts_disagree", "best_found_once", "model_changed", "sequential_update"):
 		v.Class, v.Trust = "care", "Read the components with care."
+	case len(s.Outliers) > 0:
+		v.Class, v.Trust = "care", "The fit is sound, but outliers may have shaped it."
 	case s.Holdout != nil || s.Halved != "" || s.Fit.Spike != nil && s.Fit.Spike.Detected != nil:
 		v.Trust = "The components passed the checks that were run."
 	default:

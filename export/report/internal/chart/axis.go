@@ -21,16 +21,22 @@ const (
 	Time         // Unix seconds
 )
 
-func (s Scale) shows(v float64) bool { return finite(v) && (s != Log || v > 0) }
+// place returns where a value lies on the axis. The library's own logarithmic axis misplaces its title.
+func (s Scale) place(v float64) float64 {
+	if s == Log {
+		return math.Log10(v)
+	}
+	return v
+}
 
 // span is the range of some values.
 type span struct{ low, high float64 }
 
 func emptySpan() span { return span{math.Inf(1), math.Inf(-1)} }
 
-func (s *span) add(scale Scale, values ...float64) {
+func (s *span) add(values ...float64) {
 	for _, v := range values {
-		if scale.shows(v) {
+		if finite(v) {
 			s.low, s.high = min(s.low, v), max(s.high, v)
 		}
 	}
@@ -41,15 +47,8 @@ func (s span) fit(a *plot.Axis, scale Scale) {
 	if s.low > s.high {
 		s = span{1, 1}
 	}
-	if scale == Log {
-		low, high := math.Log10(s.low), math.Log10(s.high)
-		if high-low < 2 {
-			low, high = math.Floor(low), math.Floor(high)+1
-		}
-		room := (high - low) / 30
-		a.Min, a.Max, a.Scale = math.Pow(10, max(low-room, -307)), math.Pow(10, min(high+room, 308)), plot.LogScale{}
-		a.Tick.Marker = plot.TickerFunc(decades)
-		return
+	if scale == Log && s.high-s.low < 2 {
+		s = span{math.Floor(s.low), math.Floor(s.high) + 1}
 	}
 	room := s.high/30 - s.low/30
 	if size := max(math.Abs(s.low), math.Abs(s.high)); room <= 1e-11*size {
@@ -70,8 +69,11 @@ func spell(v float64, digits int) string {
 
 // ticks lie on multiples of 1, 2 or 5. The library's own fail in extreme units, and on a range that is nearly empty.
 func (s Scale) ticks(low, high float64) (ticks []plot.Tick) {
-	if s == Time {
+	switch s {
+	case Time:
 		return dates(low, high)
+	case Log:
+		return decades(low, high)
 	}
 	least := high/6 - low/6
 	if s == Whole {
@@ -89,9 +91,9 @@ func (s Scale) ticks(low, high float64) (ticks []plot.Tick) {
 }
 
 func decades(low, high float64) (ticks []plot.Tick) {
-	first, last := math.Ceil(math.Log10(low)), math.Floor(math.Log10(high))
+	first, last := math.Ceil(low), math.Floor(high)
 	for power := last; power >= first; power -= math.Ceil((last - first + 1) / 7) {
-		ticks = append(ticks, plot.Tick{Value: math.Pow(10, power), Label: spell(math.Pow(10, power), 1)})
+		ticks = append(ticks, plot.Tick{Value: power, Label: spell(math.Pow(10, power), 1)})
 	}
 	return ticks
 }

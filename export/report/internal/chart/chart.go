@@ -45,6 +45,7 @@ func newPlot(xTitle, yTitle string) *plot.Plot {
 		a.Label.TextStyle, a.Tick.Label = restyle(a.Label.TextStyle), restyle(a.Tick.Label)
 		a.Color, a.Tick.Color, a.Tick.Length, a.Label.Padding, a.Padding = Faint, Faint, 3, 4, 3
 	}
+	p.Y.Tick.Label.YAlign = -0.65 // the library lifts these by their descent
 	p.X.Label.Text, p.Y.Label.Text = shorten(xTitle, 240), shorten(yTitle, 180)
 	return p
 }
@@ -72,7 +73,7 @@ func render(w, h vg.Length, paint func(draw.Canvas)) SVG {
 	}
 	root := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="%v" height="%v" viewBox="0 0 %[1]v %[2]v" `+
 		`font-family="Liberation Sans,Arial,Helvetica,sans-serif" font-size="%d" style="background:#fff;image-rendering:pixelated">`+"\n", w, h, fontSize)
-	return SVG{int(w), append(root, bytes.ReplaceAll(body, []byte(`xlink:href="data:image/jpg`), []byte(`xlink:href="data:image/png`))...)}
+	return SVG{int(w), append(root, bytes.ReplaceAll(body, []byte(`xlink:href="data:image/jpg`), []byte(`preserveAspectRatio="none" xlink:href="data:image/png`))...)}
 }
 
 // Key is an entry of a legend.

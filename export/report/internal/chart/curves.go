@@ -48,7 +48,7 @@ func (f Curves) Draw() SVG {
 	lines.Horizontal.Color, lines.Vertical.Color = grid, nil
 	p.Add(lines)
 	if f.Zero {
-		ys.add(f.YScale, 0)
+		ys.add(0)
 		p.Add(plotFunc(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 			y := at(p.X.Min, 0).Y
 			c.StrokeLine2(draw.LineStyle{Color: Faint, Width: 0.7}, c.Min.X, y, c.Max.X, y)
@@ -56,13 +56,11 @@ func (f Curves) Draw() SVG {
 	}
 	var keys []Key
 	for _, s := range f.Series {
-		s.Points = slices.DeleteFunc(slices.Clone(s.Points), func(p Point) bool { return !f.XScale.shows(p.X) || !f.YScale.shows(p.Y) })
-		slices.SortStableFunc(s.Points, func(a, b Point) int { return cmp.Compare(a.X, b.X) })
-		s.Points = thin(s.Points)
+		s.Points = thin(f.place(s.Points))
 		for _, point := range s.Points {
-			xs.add(f.XScale, point.X)
-			if ys.add(f.YScale, point.Y); point.Low < point.High {
-				ys.add(f.YScale, point.Low, point.High)
+			xs.add(point.X)
+			if ys.add(point.Y); point.Low < point.High {
+				ys.add(point.Low, point.High)
 			}
 		}
 		if len(s.Points) > 0 {
@@ -74,6 +72,16 @@ func (f Curves) Draw() SVG {
 	ys.fit(&p.Y, f.YScale)
 	l := newLegend(keys, width)
 	return render(width, height+l.height, func(c draw.Canvas) { p.Draw(l.draw(c)) })
+}
+
+func (f Curves) place(points []Point) (placed []Point) {
+	for _, p := range points {
+		if p.X, p.Y = f.XScale.place(p.X), f.YScale.place(p.Y); finite(p.X) && finite(p.Y) {
+			placed = append(placed, p)
+		}
+	}
+	slices.SortStableFunc(placed, func(a, b Point) int { return cmp.Compare(a.X, b.X) })
+	return placed
 }
 
 // thin keeps the lowest and the highest point of each run that shares a pixel or so.
@@ -105,6 +113,9 @@ func (s Series) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
 	slices.Reverse(above)
 	c.FillPolygon(color.NRGBA{s.Color.R, s.Color.G, s.Color.B, 0x38}, append(below, above...))
 	glyph := draw.GlyphStyle{Color: s.Color, Radius: 2.2, Shape: draw.CircleGlyph{}}
+	if len(line) > 2*few {
+		glyph.Radius = 1.5
+	}
 	switch s.Look {
 	case Line:
 		if c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 1.4}, line); len(line) > few {
@@ -117,9 +128,9 @@ func (s Series) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
 		c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 1, Dashes: []vg.Length{4, 3}}, line)
 		return
 	case Crosses:
-		glyph.Shape, glyph.Radius = cross{}, 3
+		glyph.Shape, glyph.Radius = cross{}, glyph.Radius+0.8
 	case Rings:
-		glyph.Shape, glyph.Radius = draw.RingGlyph{}, 6
+		glyph.Shape, glyph.Radius = draw.RingGlyph{}, 7
 	}
 	for _, point := range line {
 		c.DrawGlyphNoClip(glyph, point)

@@ -72,7 +72,7 @@ var diverging = sync.OnceValue(func() (all shades) {
 
 // Draw draws the figure.
 func (f Heat) Draw() SVG {
-	const leastPlot, widestCell, narrowestCell, barHeight = 220, 56, 13, 52
+	const leastPlot, widestCell, narrowestCell, barHeight = 200, 64, 15, 54
 	p, rows, columns := newPlot(f.ColumnTitle, ""), len(f.Rows), len(f.Columns)
 	nth, tall := 1, vg.Length(max(rows*13, min(rows*24, 130)))
 	if rows > MostRows {
@@ -89,13 +89,12 @@ func (f Heat) Draw() SVG {
 		below = fontSize
 	}
 	low, high := f.addCells(p, f.Values, 0)
-	w := max(width, left+wide)
+	w := max(leastPlot+5*margin, left+wide+margin)
 	return render(w, tall+below+barHeight+42, func(c draw.Canvas) {
 		p.Draw(draw.Crop(c, 0, left+wide-w, barHeight, 0))
 		bar := draw.Crop(c, 0, 0, 0, barHeight-8-c.Size().Y)
-		bar.Max.X = min(c.Max.X, c.Min.X+left-20+leastPlot)
 		bar.Min.X = bar.Max.X - leastPlot
-		f.colorBar(low, high).Draw(draw.Crop(bar, max(0, c.Min.X-bar.Min.X), 0, 0, 0))
+		f.colorBar(low, high).Draw(bar)
 	})
 }
 

@@ -29,7 +29,7 @@ type Marks struct {
 
 // Draw draws the figure.
 func (f Marks) Draw() SVG {
-	const laneHeight, leastPlot, axisHeight = 7, 240, 48
+	const laneHeight, leastPlot, axisHeight = 8, 240, 48
 	p, xs, n, lanes := newPlot(f.Title, ""), span{}, len(f.Labels), len(f.Lanes)
 	if f.Overlay {
 		lanes = 1
@@ -48,7 +48,7 @@ func (f Marks) Draw() SVG {
 	for i, lane := range f.Lanes {
 		shown := false
 		for _, m := range lane.Marks {
-			xs.add(Linear, m.Value, m.Thin[0], m.Thin[1])
+			xs.add(m.Value, m.Thin[0], m.Thin[1])
 			shown = shown || finite(m.Value)
 		}
 		if shown {
@@ -78,13 +78,13 @@ func (l Lane) draw(c draw.Canvas, m Mark, at func(x float64) vg.Point) {
 		}
 	}
 	stroke(m.Thin, 1)
-	stroke(m.Thick, 3.5)
+	stroke(m.Thick, 3)
 	switch l.Look {
 	case Line:
 		stroke([2]float64{0, m.Value}, 10)
 	case Crosses:
 		c.DrawGlyphNoClip(draw.GlyphStyle{Color: l.Color, Radius: 3, Shape: cross{}}, at(m.Value))
 	default:
-		c.DrawGlyphNoClip(draw.GlyphStyle{Color: l.Color, Radius: 3.1, Shape: draw.CircleGlyph{}}, at(m.Value))
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: l.Color, Radius: 3.4, Shape: draw.CircleGlyph{}}, at(m.Value))
 	}
 }

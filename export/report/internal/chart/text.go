@@ -32,7 +32,7 @@ func textWidth(s string) (sum vg.Length) {
 		case r >= 0x2010:
 			sum += fontSize
 		case r >= 0x500:
-			sum += 0.8 * fontSize
+			sum += 0.7 * fontSize
 		default:
 			advance, known := advances.Load(r)
 			if !known {

@@ -1,0 +1,102 @@
+"""The peers of the benchmark. `peers.py JOB ARGUMENT...` prints the job's seconds."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+
+def best(work: Callable[[], object], repeats: int = 3) -> float:
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def positive_start(shape: tuple[int, ...], rank: int) -> list[Any]:
+    return [np.random.default_rng(n).random((n, rank)) for n in shape]
+
+
+def baseline_sweep(path: str, rank: str, sweeps: str) -> float:
+    import baseline
+
+    x = np.load(path)
+    start = positive_start(x.shape, int(rank))
+    return best(lambda: baseline.sweeps(x, list(start), int(sweeps))) / int(sweeps)
+
+
+def baseline_start(path: str, rank: str) -> float:
+    import baseline
+
+    x = np.load(path)
+    return best(lambda: baseline.svd_start(x, int(rank)))
+
+
+def tensorly_fit(path: str, rank: int, method: str) -> Callable[..., object]:
+    from tensorly import decomposition
+
+    x = np.load(path)
+    mask = {"mask": (~np.isnan(x)).astype(float)} if np.isnan(x).any() else {}
+    x = np.nan_to_num(x)
+    return lambda **options: getattr(decomposition, method)(x, rank, **mask, **options)
+
+
+def tensorly_sweep(path: str, rank: str, sweeps: str, method: str) -> float:
+    """Subtracts a fit of one sweep, so that setting up does not count."""
+    fit = tensorly_fit(path, int(rank), method)
+
+    def timed(count: int) -> float:
+        return best(lambda: fit(init="random", random_state=0, n_iter_max=count, tol=1e-300), repeats=2)
+
+    return (timed(1 + int(sweeps)) - timed(1)) / int(sweeps)
+
+
+def tensorly_start(path: str, rank: str, starts: str) -> float:
+    """One random start, on average, with the line search and tpipe's limits."""
+    fit = tensorly_fit(path, int(rank), "parafac")
+    began = time.perf_counter()
+    for seed in range(int(starts)):
+        fit(init="random", random_state=seed, n_iter_max=2500, tol=1e-8, linesearch=True)
+    return (time.perf_counter() - began) / int(starts)
+
+
+def tensorly_script(path: str, rank: str) -> float:
+    """The caller times the whole process."""
+    return best(tensorly_fit(path, int(rank), "parafac"), repeats=1)
+
+
+def polars_write(path: str, shape: str) -> float:
+    """Writes a long table, as CSV and as Parquet, with its rows in random order."""
+    import polars as pl
+
+    lengths = [int(n) for n in shape.split(",")]
+    random = np.random.default_rng(0)
+    index = np.unravel_index(random.permutation(int(np.prod(lengths))), lengths)
+    table = pl.DataFrame({"a": index[0], "b": index[1], "c": index[2], "value": random.normal(size=len(index[0]))})
+    table = table.with_columns(pl.format(name + "_{}", name).alias(name) for name in "abc")
+    table.write_csv(path + ".csv")
+    table.write_parquet(path + ".parquet")
+    return 0
+
+
+def polars_load(path: str) -> float:
+    import polars as pl
+
+    def load() -> None:
+        if path.endswith(".csv"):
+            table = pl.read_csv(path, schema_overrides={name: pl.Categorical(name) for name in "abc"})
+        else:
+            table = pl.read_parquet(path).with_columns(pl.col(name).cast(pl.Categorical(name)) for name in "abc")
+        codes = tuple(table[name].to_physical().to_numpy() for name in "abc")
+        x = np.full([int(c.max()) + 1 for c in codes], np.nan)
+        x[codes] = table["value"].to_numpy()
+
+    return best(load)
+
+
+if __name__ == "__main__":
+    print(globals()[sys.argv[1]](*sys.argv[2:]))

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	"github.com/tpipe-dev/tpipe/export"
+	"github.com/tpipe-dev/tpipe/ingest"
+	"github.com/tpipe-dev/tpipe/reshape"
+)
+
+func (b *bench) read() {
+	header("3 million shuffled rows into a tensor", "tpipe, ms", "polars, ms", "Ratio")
+	stem := filepath.Join(b.scratch, "long")
+	b.peer("polars_write", stem, "300,100,100")
+	for _, format := range []string{"csv", "parquet"} {
+		path := stem + "." + format
+		versus(format, best(timed(func() {
+			load(ingest.Options{Path: []string{path}}, reshape.Options{Axes: []string{"a", "b", "c"}, Value: "value"})
+		})), b.peer("polars_load", path))
+	}
+}
+
+var built sync.Once
+
+// tpipe runs a pipeline through the command line.
+func (b *bench) tpipe(pipeline string, overrides ...string) *exec.Cmd {
+	binary := filepath.Join(b.scratch, "tpipe.exe")
+	built.Do(func() { check(exec.Command("go", "build", "-o", binary, "github.com/tpipe-dev/tpipe/cmd/tpipe").Run()) })
+	command := exec.Command(binary, "run", pipeline, "--force", "--set", "export.dir="+b.results())
+	for _, override := range overrides {
+		command.Args = append(command.Args, "--set", override)
+	}
+	return command
+}
+
+func (b *bench) results() string { return filepath.Join(b.scratch, "results") }
+
+func (b *bench) process() {
+	if !b.hasShared() {
+		return
+	}
+	header("Whole process", "tpipe with its report, ms", "A TensorLy script that only fits, ms", "Ratio")
+	dir := filepath.Join(b.shared, "data", "zohar")
+	versus("438×6×11, rank 2", best(timed(func() { check(b.tpipe(filepath.Join(dir, "array.yaml")).Run()) })),
+		best(timed(func() { b.peer("tensorly_script", filepath.Join(dir, "COVID19_data.npy"), 2) })))
+}
+
+func (b *bench) study() {
+	if !b.hasShared() {
+		return
+	}
+	const name, rank, starts, timedStarts = "coh/signaling.yaml", 12, 200, 4
+	header("200 starts", "tpipe, ms", "TensorLy, from 4 starts, ms", "Ratio")
+	_, path := b.real(name)
+	command := b.tpipe(filepath.Join(b.shared, "data", name), fmt.Sprint("decompose.rank=", rank), fmt.Sprint("decompose.starts=", starts))
+	versus("36×8×23×6 with gaps, rank 12", timed(func() { check(command.Run()) })(), starts*b.peer("tensorly_start", path, rank, timedStarts))
+}
+
+func (b *bench) scale() {
+	header("Whole process, 20 sweeps", "Tensor, MB", "Peak memory, MB", "Read, s", "Start, s", "Sweeps, s", "Total, s")
+	for _, j := range []job{at(6, 8, 20000, 9), at(3, 2000, 2000, 3), at(10, 200, 200, 200), at(10, 400, 400, 400), at(10, 800, 800, 800)} {
+		command := b.tpipe("pipelines/examples/spiked/pipeline.yaml", "ingest.path="+b.save(j.shape, j.source(nil)),
+			fmt.Sprintf("decompose={rank: %d, max_sweeps: 20, tolerance: 0}", j.rank))
+		peak, total := peakMemory(command)
+		s := must(export.ReadRun(b.results())).Seconds
+		row(j.String(), figure(8e-6*float64(j.shape.Cells())), figure(peak/1e6), figure(s.Ingest+s.Reshape), figure(s.Start), figure(s.Iterate), figure(total))
+	}
+}
