@@ -28,7 +28,8 @@ type Fit struct {
 	Model
 	Residuals
 
-	Loss     float64 // what CP minimized, for comparing starts: 1 − R2X unless cells are missing or ridge is set
+	Loss     float64 // what CP minimized: Error, raised by guesses for missing cells that stray from the mean
+	Error    float64 // 1 − R2X, plus the ridge's penalty
 	Sweeps   int
 	Stop     Stop
 	Trace    []Sweep

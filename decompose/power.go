@@ -40,7 +40,7 @@ func Power(ctx context.Context, x *tensor.Dense, opts Options) (*Fit, error) {
 	model.CopyFrom(p.vectors)
 	d.kernel.Scale(model[0].Data, p.lambda, model[0].Data)
 	d.conclude(t, fit, model, nil)
-	fit.Loss, fit.Spike = fit.SSE/fit.SS, p.judge(model, fit.Residuals)
+	fit.Loss, fit.Error, fit.Spike = fit.SSE/fit.SS, fit.SSE/fit.SS, p.judge(model, fit.Residuals)
 	return fit, t.Err()
 }
 

@@ -18,7 +18,8 @@ type Run struct {
 	Format   int             `json:"format"`
 	Version  string          `json:"version"`
 	Started  time.Time       `json:"started"`
-	Key      string          `json:"key"` // of all that decides the result
+	Key      string          `json:"key"`       // of all that decides the result
+	Tasks    string          `json:"tasks_key"` // of all that decides its fits
 	Settings json.RawMessage `json:"settings"`
 	Inputs   folder.Hashes   `json:"inputs"`
 	Files    folder.Hashes   `json:"files"`

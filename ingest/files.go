@@ -50,7 +50,7 @@ func (f File) Field(name string) (string, bool) {
 	return "", false
 }
 
-func find(paths []string) ([]File, error) {
+func find(paths []string, unwanted func(File) bool) ([]File, error) {
 	if len(paths) == 0 {
 		return nil, problem.BadSetting("ingest.path", "no file is named")
 	}
@@ -66,7 +66,7 @@ func find(paths []string) ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(found) == 0 {
+		if found = slices.DeleteFunc(found, func(f File) bool { return f.Matched && unwanted(f) }); len(found) == 0 {
 			return nil, problem.BadSetting("ingest.path", "no data file is at %s", Shown(path)).
 				WithHint("a path in a pipeline file is relative to that file")
 		}

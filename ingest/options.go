@@ -45,14 +45,17 @@ type Source struct {
 }
 
 // Open finds the files.
-func Open(opts Options) (*Source, error) {
+func Open(opts Options) (*Source, error) { return OpenExcept(opts, func(File) bool { return false }) }
+
+// OpenExcept leaves out some of the files that a pattern or a folder matches.
+func OpenExcept(opts Options, unwanted func(File) bool) (*Source, error) {
 	if !slices.Contains([]string{"", ".", ","}, opts.Decimal) {
 		return nil, problem.BadSetting("ingest.decimal", `%q is not "." or ","`, opts.Decimal)
 	}
 	if _, err := opts.decoder(); err != nil {
 		return nil, err
 	}
-	files, err := find(opts.Path)
+	files, err := find(opts.Path, unwanted)
 	if err != nil {
 		return nil, err
 	}

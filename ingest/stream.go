@@ -136,7 +136,7 @@ func (s *stream) fill(n int) error {
 
 // whole reads at least want bytes if there are so many, and returns the length of the whole records among them.
 func (s *stream) whole(want int, separator byte) (int, error) {
-	for n := max(want-len(s.pending), 0); ; n = len(s.pending) {
+	for n := max(want-len(s.pending), 0); ; n = min(len(s.pending), limit.LineBytes-len(s.pending)) {
 		if err := s.fill(n); err != nil {
 			return 0, err
 		}

@@ -52,11 +52,11 @@ func (p dirPattern) latest() string {
 	return ""
 }
 
-// withoutResults drops the pipeline's own results from the files that a pattern or a folder matched.
-func (p dirPattern) withoutResults(files []ingest.File) []ingest.File {
+// isResult returns the test of whether the pipeline itself wrote a file.
+func (p dirPattern) isResult() func(ingest.File) bool {
 	pattern := p.regexp()
-	return slices.DeleteFunc(files, func(f ingest.File) bool {
+	return func(f ingest.File) bool {
 		parent := filepath.Dir(f.Path)
-		return f.Matched && slices.ContainsFunc([]string{parent, filepath.Dir(parent)}, func(dir string) bool { return pattern.MatchString(dir) && folder.Owns(dir, f.Path) })
-	})
+		return slices.ContainsFunc([]string{parent, filepath.Dir(parent)}, func(dir string) bool { return pattern.MatchString(dir) && folder.Owns(dir, f.Path) })
+	}
 }

@@ -46,12 +46,9 @@ type inputs struct {
 }
 
 func (p *Pipeline) findInputs(threads int) (*inputs, error) {
-	source, err := ingest.Open(p.Ingest)
+	source, err := ingest.OpenExcept(p.Ingest, dirPattern(p.Export.Dir).isResult())
 	if err != nil {
 		return nil, err
-	}
-	if source.Files = dirPattern(p.Export.Dir).withoutResults(source.Files); len(source.Files) == 0 {
-		return nil, problem.BadSetting("ingest.path", "it matches only this pipeline's own results")
 	}
 	source.Threads = threads
 	in := &inputs{source: source}

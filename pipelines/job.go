@@ -126,7 +126,7 @@ func (j *job) current(f *folder.Folder) (*Outcome, error) {
 		return nil, err
 	}
 	d, err := export.ReadDiagnostics(j.dir)
-	return &Outcome{Diagnostics: d, Dir: j.dir, Skipped: true}, err
+	return &Outcome{Diagnostics: d, Dir: j.dir, Skipped: true}, cmp.Or(err, f.Tasks(run.Tasks).Forget()) // its run may have been killed before it could
 }
 
 func (j *job) earlierModel() *validate.Earlier {
@@ -174,7 +174,7 @@ func (j *job) export(ctx context.Context, f *folder.Folder, id identity, store v
 	if err != nil {
 		return nil, err
 	}
-	run := &export.Run{Version: Version(), Started: j.began, Key: id.Result, Settings: settings, Inputs: id.Inputs, Kernel: j.kernel, Threads: j.Threads, Seconds: j.seconds}
+	run := &export.Run{Version: Version(), Started: j.began, Key: id.Result, Tasks: id.Tasks, Settings: settings, Inputs: id.Inputs, Kernel: j.kernel, Threads: j.Threads, Seconds: j.seconds}
 	if err := export.Write(ctx, f, r, j.Export, run); err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/export/folder"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Outcome is a result that is in its folder. Its Unmet method says whether it meets the pipeline's require.
@@ -100,9 +101,9 @@ func (j *job) store(f *folder.Folder) (validate.Store, error) {
 // Survey is what a run would work on.
 type Survey struct {
 	*export.Diagnostics
-	Labels [][]string `json:"labels"`
-	Fits   int        `json:"fits"`
-	Memory int64      `json:"memory_bytes"` // at the peak, roughly
+	Data   *tensor.Dense `json:"-"` // after preprocessing
+	Fits   int           `json:"fits"`
+	Memory int64         `json:"memory_bytes"` // at the peak, roughly
 }
 
 // Check reads and preprocesses the data, and checks the settings against it. It fits and writes nothing.
@@ -118,10 +119,6 @@ func (p *Pipeline) Check(ctx context.Context, opts RunOptions) (_ *Survey, err e
 	if err != nil {
 		return nil, err
 	}
-	x := j.data.Tensor
-	s := &Survey{Diagnostics: export.Diagnose(&export.Result{Tensor: x, Warnings: j.data.Warnings}), Fits: len(slices.Concat(j.rounds()...)), Memory: j.memory()}
-	for _, axis := range x.Axes() {
-		s.Labels = append(s.Labels, axis.Labels)
-	}
-	return s, nil
+	d := export.Diagnose(&export.Result{Tensor: j.data.Tensor, Warnings: j.data.Warnings})
+	return &Survey{Diagnostics: d, Data: j.data.Tensor, Fits: len(slices.Concat(j.rounds()...)), Memory: j.memory()}, nil
 }

@@ -84,9 +84,6 @@ func load(in ingest.Options, opts reshape.Options) *tensor.Dense {
 
 // real returns the tensor of a pipeline in the shared folder, after preprocessing.
 func (b *bench) real(name string) (x *tensor.Dense, path string) {
-	dir := filepath.Join(b.scratch, "real")
-	p := must(pipelines.Load(filepath.Join(b.shared, "data", name), "decompose=", "export.dir="+dir))
-	must(p.Run(context.Background(), pipelines.RunOptions{}))
-	path = filepath.Join(dir, "tensor.npy")
-	return load(ingest.Options{Path: []string{path}}, reshape.Options{}), path
+	x = must(must(pipelines.Load(filepath.Join(b.shared, "data", name))).Check(context.Background(), pipelines.RunOptions{})).Data
+	return x, b.save(x.Shape(), x.Read)
 }

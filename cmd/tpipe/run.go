@@ -88,8 +88,8 @@ func checkCommand(out *console.Console) *cli.Command {
 			}
 			var s console.Summary
 			s.Tensor(survey.Tensor)
-			for mode, labels := range survey.Labels {
-				s.Line("axis", "%s: %s", survey.Tensor.Axes[mode], problem.List(labels))
+			for _, axis := range survey.Data.Axes() {
+				s.Line("axis", "%s: %s", axis.Name, problem.List(axis.Labels))
 			}
 			s.Line("fits", "%d", survey.Fits)
 			s.Line("memory", "about %s, of %s available", limit.Size(float64(survey.Memory)), limit.Size(float64(limit.Memory())))

@@ -34,7 +34,7 @@ type Options struct {
 	// are only reported.
 	Ranks []int `json:"ranks,omitempty" jsonschema:"minimum=1,maximum=256" form:"range"`
 	decompose.Settings
-	// How many starting points to try. The first is the SVD, the others are random, and the lowest loss wins.
+	// How many starting points to try. The first is the SVD, the others are random, and the best fit wins.
 	Starts int `json:"starts,omitempty" jsonschema:"minimum=1,default=1"`
 	// `true`, or a list of the axes whose factors may not be negative.
 	Nonnegative Constraint `json:"nonnegative,omitzero"`

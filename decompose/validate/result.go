@@ -39,7 +39,7 @@ type Result struct {
 // Starts says how the starts at the model's rank agreed.
 type Starts struct {
 	Count       int            `json:"count"`
-	ReachedBest int            `json:"reached_best"` // with a loss within 0.01% of the lowest
+	ReachedBest int            `json:"reached_best"` // with an error within 0.01% of its
 	Match       tensor.Float   `json:"match"`        // the worst factor match of the others among those with the best
 	R2X         []tensor.Float `json:"r2x"`
 	Matches     []tensor.Float `json:"matches"`
@@ -112,7 +112,7 @@ func (s *Study) compareStarts(store Store, best *decompose.Fit) (*Starts, error)
 			return nil, err
 		}
 		match := Pair(&best.Model, &o.Fit.Model).Match
-		if o.Fit.Loss <= best.Loss*(1+1e-4)+1e-12 {
+		if math.Abs(o.Fit.Error-best.Error) <= 1e-4*best.Error+1e-12 {
 			starts.ReachedBest, worst = starts.ReachedBest+1, min(worst, match)
 		}
 		starts.R2X, starts.Matches = append(starts.R2X, tensor.Float(o.Fit.R2X())), append(starts.Matches, tensor.Float(match))

@@ -139,22 +139,32 @@ func (r *runner) outcome(t Task, fit *decompose.Fit) *Outcome {
 		all := decompose.Measure(r.x, &fit.Model, r.Threads)
 		units := fit.Unit / all.Unit * (fit.Unit / all.Unit)
 		hidden := decompose.Misfit{Observed: all.Observed - fit.Observed, SS: all.SS - units*fit.SS, SSE: max(0, all.SSE-units*fit.SSE)}
-		return &Outcome{Fit: &decompose.Fit{Loss: fit.Loss}, Hidden: hidden}
+		return &Outcome{Fit: &decompose.Fit{Loss: fit.Loss, Error: fit.Error}, Hidden: hidden}
 	default:
-		return &Outcome{Fit: &decompose.Fit{Model: fit.Model, Loss: fit.Loss}}
+		return &Outcome{Fit: &decompose.Fit{Model: fit.Model, Loss: fit.Loss, Error: fit.Error}}
 	}
 }
 
-// best returns the start with the lowest loss, and the first of several.
-func (s *Study) best(store Store, kind Kind, part, rank int) (best *Outcome, err error) {
+// best returns the start with the least error among those whose loss is near the lowest, and the first of several.
+// The loss rules out wild guesses for missing cells, but should not decide between fits that both guess sensibly.
+func (s *Study) best(store Store, kind Kind, part, rank int) (*Outcome, error) {
+	const near = 1.01
+	var (
+		contenders []*Outcome
+		lowest     float64
+	)
 	for start := range s.opts.Starts {
 		o, err := store.Get(Task{kind, part, rank, start})
 		if err != nil {
 			return nil, err
 		}
-		if best == nil || o.Fit.Loss < best.Fit.Loss {
-			best = o
+		if start == 0 || o.Fit.Loss < lowest {
+			lowest = o.Fit.Loss
+		}
+		if !slices.ContainsFunc(contenders, func(c *Outcome) bool { return c.Fit.Loss <= o.Fit.Loss && c.Fit.Error <= o.Fit.Error }) {
+			contenders = append(contenders, o)
 		}
 	}
-	return best, nil
+	contenders = slices.DeleteFunc(contenders, func(o *Outcome) bool { return o.Fit.Loss > near*lowest })
+	return slices.MinFunc(contenders, func(a, b *Outcome) int { return cmp.Compare(a.Fit.Error, b.Fit.Error) }), nil
 }

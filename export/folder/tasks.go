@@ -30,6 +30,16 @@ func TasksDir(dir, key string) string { return filepath.Join(dir, tasksDir, key)
 // Tasks returns the store of the study with a key.
 func (f *Folder) Tasks(key string) *Tasks { return &Tasks{f, key, TasksDir(f.Dir, key)} }
 
+// Forget removes this study's tasks, unless shards may be using the folder.
+func (s *Tasks) Forget() error {
+	if !s.folder.lock.Locked() || !s.folder.HasTasks() {
+		return nil
+	}
+	err := s.folder.root.RemoveAll(path.Join(tasksDir, path.Clean("/"+s.key)))
+	_ = s.folder.root.Remove(tasksDir) // only if it is empty
+	return cannotWrite(s.folder.Dir, err)
+}
+
 // HasTasks reports whether any study has files in the folder.
 func (f *Folder) HasTasks() bool { return f.has(tasksDir) }
 

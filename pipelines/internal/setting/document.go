@@ -72,8 +72,8 @@ func (d *Document) Set(override string) error {
 	}
 	d.overrides = append(d.overrides, name)
 	var parsed yaml.Node
-	value := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text} // such as *.csv, which is not YAML
-	if err := yaml.Unmarshal([]byte(text), &parsed); err == nil && len(parsed.Content) > 0 {
+	value := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text} // such as *.csv or {date}/x, which are not YAML
+	if in := yaml.NewDecoder(strings.NewReader(text)); in.Decode(&parsed) == nil && errors.Is(in.Decode(new(yaml.Node)), io.EOF) {
 		value = parsed.Content[0]
 	}
 	stamp(value, -len(d.overrides))

@@ -1,0 +1,153 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tpipe-dev/tpipe/pipelines"
+	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
+)
+
+func (c *cluster) write(decompose string, shape ...int) {
+	pipelinetest.Files{
+		"x.npy":  pipelinetest.NPY(c, pipelinetest.Noisy(c, 1, 3, 0.05, shape...)),
+		"p.yaml": "ingest: {path: x.npy}\nreshape: {preprocess: [{clip: {min: 0}}, {center: {across: mode_0}}]}\nexport: {arrays: imputed}\ndecompose: " + decompose,
+	}.In(c, c.dir)
+}
+
+func (c *cluster) matchesALocalRun() {
+	c.Helper()
+	p, err := pipelines.Load(filepath.Join(c.dir, "p.yaml"), "export.dir="+c.TempDir())
+	check(c, err)
+	local, err := p.Run(c.Context(), pipelines.RunOptions{})
+	check(c, err)
+	if names := pipelinetest.Results(c, local.Dir).Differences(pipelinetest.Results(c, filepath.Join(c.dir, "results"))); names != "" {
+		c.Errorf("the cluster changed %s", names)
+	}
+}
+
+// stored returns when each finished fit was written.
+func (c *cluster) stored() map[string]time.Time {
+	times := map[string]time.Time{}
+	paths, _ := filepath.Glob(filepath.Join(c.dir, "results", ".tpipe", "tasks", "*", "*-start*"))
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			times[path] = info.ModTime()
+		}
+	}
+	return times
+}
+
+func (c *cluster) history() string {
+	p, err := pipelines.Load(filepath.Join(c.dir, "p.yaml"))
+	check(c, err)
+	return c.ends(c.start("temporal", "workflow", "show", "--workflow-id", idFor(p), "--output", "json"), 0)
+}
+
+func TestAStudySurvivesItsWorkerAndItsServer(t *testing.T) {
+	c := newCluster(t)
+	c.write("{rank: auto, ranks: 1-4, starts: 12, tolerance: 0, max_sweeps: 150, validate: {bootstrap: {axis: mode_0, samples: 40}}}", 40, 30, 20)
+	doomed, _ := c.worker(), c.worker()
+	client, finished := c.start("tpipe-temporal", "run", "p.yaml"), map[string]time.Time{}
+	reach := func(fits int) {
+		c.until("more fits are stored", func() bool {
+			for path, written := range c.stored() {
+				if before, seen := finished[path]; seen && !before.Equal(written) {
+					t.Fatalf("%s was fitted again", filepath.Base(path))
+				}
+				finished[path] = written
+			}
+			return len(finished) >= fits
+		})
+	}
+	reach(40)
+	doomed.kill()
+	reach(120)
+	c.server.kill()
+	c.startServer()
+	reach(4*12*6 + 1)
+	c.ends(client, 0)
+	c.matchesALocalRun()
+	if out := c.client(0, "run", "p.yaml"); !strings.Contains(out, "skipped") {
+		t.Errorf("the next run says:\n%s", out)
+	}
+}
+
+func TestTwentyThousandFits(t *testing.T) {
+	c := newCluster(t)
+	c.write("{rank: 2, starts: 20000, max_sweeps: 5}", 8, 6, 5)
+	c.worker()
+	c.worker()
+	c.client(0, "run", "p.yaml")
+	var history struct{ Events []json.RawMessage }
+	check(t, json.Unmarshal([]byte(c.history()), &history))
+	if t.Logf("%d events", len(history.Events)); len(history.Events) > 10_240 {
+		t.Error("Temporal warns of a history so long")
+	}
+	c.matchesALocalRun()
+}
+
+func TestExitCodes(t *testing.T) {
+	c := newCluster(t)
+	c.write("{rank: 1}", 8, 6, 5)
+	c.worker()
+	c.client(2, "run", "p.yaml", "--set", "decompose.rnak=1")
+	c.client(2, "run", "p.yaml", "--set", "decompose.nonnegative=z")
+	c.client(4, "run", "p.yaml", "--set", "require.r2x=1")
+	c.client(4, "run", "p.yaml", "--set", "require.r2x=1")
+
+	out := c.client(3, "run", "p.yaml", "--set", "reshape.preprocess=log")
+	if history := c.history(); !strings.Contains(out, "has no logarithm") || strings.Contains(history, `"attempt": 2`) {
+		t.Errorf("bad data gives %s\n%s", out, history)
+	}
+
+	endless := c.start("tpipe-temporal", "run", "p.yaml", "--set", "decompose={rank: 2, starts: 100000, tolerance: 0}")
+	c.until("it fits", func() bool { return len(c.stored()) > 0 })
+	c.client(5, "run", "p.yaml")
+	check(t, endless.Process.Signal(syscall.SIGINT))
+	c.ends(endless, 130)
+	c.until("the workers have let go", func() bool { return c.start("tpipe-temporal", "run", "p.yaml").Wait() == nil })
+}
+
+func TestAScheduleFires(t *testing.T) {
+	c := newCluster(t)
+	c.write("{rank: 2}", 8, 6, 5)
+	c.worker()
+	c.client(2, "schedule", "p.yaml", "--cron", "sometimes")
+	c.client(0, "schedule", "p.yaml", "--cron", "0 2 29 2 *", "--id", "nightly")
+	c.client(0, "schedule", "p.yaml", "--cron", "@every 2s", "--id", "nightly", "--time-zone", "Asia/Tokyo")
+	c.until("it has run", func() bool {
+		_, err := os.Stat(filepath.Join(c.dir, "results", "diagnostics.json"))
+		return err == nil
+	})
+	policies := c.ends(c.start("temporal", "schedule", "describe", "--schedule-id", "nightly", "--output", "json"), 0)
+	if !strings.Contains(policies, "POLICY_SKIP") || !strings.Contains(policies, `"catchupWindow": "60s"`) {
+		t.Errorf("the schedule is %s", policies)
+	}
+	c.until("it is listed", func() bool { return strings.Contains(c.client(0, "schedule", "list"), "@every 2s") })
+	c.client(0, "schedule", "remove", "nightly")
+	c.client(2, "schedule", "remove", "nightly")
+	c.matchesALocalRun()
+}
+
+func TestBatchesCoverAnyRoundWithinTheLimit(t *testing.T) {
+	for seed := range 40 {
+		random := pipelinetest.Random(seed)
+		costs := make([]float64, 1+random.IntN(1<<(seed/2+1)))
+		for i := range costs {
+			costs[i] = float64(1+random.IntN(8)) * float64(int(1e3)<<(seed%25))
+		}
+		ends := cut(costs)
+		if len(ends) > mostBatches || ends[0] < 1 || ends[len(ends)-1] != len(costs) || !slices.IsSorted(ends) {
+			t.Errorf("%d tasks give %d batches, up to %d", len(costs), len(ends), ends[len(ends)-1])
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package pipelinetest
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/ingest/npy"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// Random returns seeded numbers.
+func Random(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 11)) }
+
+// Plant returns a model whose unit columns have cosines of about correlation, and whose cells are about 1 in size.
+func Plant(random *rand.Rand, shape tensor.Shape, rank int, correlation float64) *decompose.Model {
+	m := &decompose.Model{}
+	for r := range rank {
+		m.Weights = append(m.Weights, math.Sqrt(float64(shape.Cells())/float64(rank))*(1.3-0.6*float64(r)/float64(rank)))
+	}
+	for _, n := range shape {
+		f, common, column := mat.NewDense(n, rank, nil), make([]float64, n), make([]float64, n)
+		for i := range common {
+			common[i] = math.Sqrt(correlation) * random.NormFloat64()
+		}
+		for r := range rank {
+			for i := range column {
+				column[i] = common[i] + math.Sqrt(1-correlation)*random.NormFloat64()
+			}
+			f.SetCol(r, floats.ScaleTo(column, 1/floats.Norm(column, 2), column))
+		}
+		m.Factors = append(m.Factors, f)
+	}
+	return m
+}
+
+// Observe returns a model's cells in Gaussian noise of a deviation, with a share of them missing.
+func Observe(t testing.TB, random *rand.Rand, m *decompose.Model, noise, missing float64) *tensor.Dense {
+	t.Helper()
+	cells := make([]float64, m.Shape().Cells())
+	m.Reconstruct(cells, 0)
+	for i := range cells {
+		if cells[i] += noise * random.NormFloat64(); random.Float64() < missing {
+			cells[i] = math.NaN()
+		}
+	}
+	x, err := tensor.New(tensor.Numbered(m.Shape()...), cells)
+	Check(t, err)
+	return x
+}
+
+// Noisy returns a planted tensor.
+func Noisy(t testing.TB, seed, rank int, missing float64, shape ...int) *tensor.Dense {
+	t.Helper()
+	random := Random(seed)
+	return Observe(t, random, Plant(random, shape, rank, 0.3), 0.2, missing)
+}
+
+// NPY returns a tensor as an .npy file.
+func NPY(t testing.TB, x *tensor.Dense) string {
+	t.Helper()
+	var out strings.Builder
+	Check(t, npy.WriteFloats(&out, x.Shape(), x.Read))
+	return out.String()
+}
+
+// Rows returns the observed cells as lines of a long table, the value last.
+func Rows(x *tensor.Dense) (rows []string) {
+	for offset := range x.Present(0, x.Len()) {
+		rows = append(rows, fmt.Sprintf("%s,%v\n", strings.Join(x.Axes().LabelsAt(offset), ","), x.Cell(offset)))
+	}
+	return rows
+}
