@@ -5,10 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -86,7 +86,7 @@ func openSized(path string) (*os.File, int64, error) {
 
 // unreadable blames the data for any error that is not the system's.
 func unreadable(f File, err error) error {
-	if _, system := errors.AsType[*fs.PathError](err); system {
+	if _, system := errors.AsType[syscall.Errno](err); system {
 		return err
 	}
 	if known, ok := errors.AsType[*problem.Error](err); ok {

@@ -106,6 +106,8 @@ func TestLabels(t *testing.T) {
 		{"order", table("high", "1", "low", "2", "mid", "3"), "reshape.order={a: [low, mid, high]}", "low=2 mid=3 high=1"},
 		{"order tells lookalikes apart", table("1.1", "1", "1.10", "2"), "reshape.order={a: [1.1, 1.10]}", "1.1=1 1.10=2"},
 		{"rename joins them", table("wt", "1", "WT", "2", "ko", "5"), "reshape.rename={a: {WT: wt}};reshape.duplicates=sum", "ko=5 wt=3"},
+		{"a total that is no sum", table("x", "1", "y", "2", "Total", "7"), "", "Total=7 x=1 y=2"},
+		{"a sum that is asked for", table("x", "1", "y", "2", "Total", "3"), "reshape.order.a=[x, y, Total]", "x=1 y=2 Total=3"},
 		{"a guarded formula", table("'=1+1", "1", "x", "2"), "", "=1+1=1 x=2"},
 	})
 }
@@ -172,6 +174,7 @@ func TestBadDataIsNamed(t *testing.T) {
 		{"two readings of a number", table("x", `"1,234"`), "", "1,234|ingest.decimal"},
 		{"an unquoted decimal comma", table("x", "1", "y", "2,5"), "", "d.csv:3"},
 		{"an open quote", table(`"x`, "1", "y", "2"), "", "d.csv:2|quote"},
+		{"a row of totals", table("x", "1", "y", "2.5", "Total", "3.5"), "", `"Total"|where|order`},
 		{"infinity", table("x", "inf"), "", `a "x"|infinite`},
 		{"an empty label", table("", "1", "y", "2"), "", "d.csv:2|empty"},
 		{"labels apart by case", table("wt", "1", "WT", "2"), "", `"wt"|"WT"|rename|order`},

@@ -1,6 +1,7 @@
 package reshape
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -159,7 +160,10 @@ func (t *tableBuilder) finish(ctx context.Context) (*Grid, []problem.Warning, er
 	if shared := t.store.fill(g, slots, t.Duplicates); shared >= 0 {
 		return nil, nil, t.duplicate(ctx, g.Axes.LabelsAt(shared))
 	}
-	return g, warnings, ctx.Err()
+	if t.keepEmpty {
+		return g, warnings, ctx.Err()
+	}
+	return g, warnings, cmp.Or(t.checkTotals(g), ctx.Err())
 }
 
 func (t *tableBuilder) noValues(warnings []problem.Warning) error {

@@ -4,12 +4,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"io/fs"
 	"math"
 	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"unsafe"
 
 	"github.com/x448/float16"
@@ -94,7 +94,7 @@ func (a *Reader) finish() error {
 }
 
 func readError(err error) error {
-	if _, system := errors.AsType[*fs.PathError](err); system {
+	if _, system := errors.AsType[syscall.Errno](err); system {
 		return err
 	}
 	return damaged("%v", err)
