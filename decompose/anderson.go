@@ -55,7 +55,7 @@ func (s *anderson) balance(dst []float64) {
 
 func (s *anderson) try(sweep int) (step float64, accepted bool) {
 	s.remember(sweep)
-	if sweep < 3 {
+	if sweep < 3 || sweep%2 != 0 { // a plain sweep between two mixes makes both better, and costs less
 		return 0, false
 	}
 	s.extrapolate()

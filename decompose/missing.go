@@ -6,7 +6,6 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/gaps"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/solve"
 	"github.com/tpipe-dev/tpipe/decompose/internal/team"
 )
 
@@ -29,19 +28,12 @@ type missingCells struct {
 	adjusted []kernel.Matrix  // the MTTKRPs of the tensor filled with it
 
 	workers []rowWorker
+	work    []rowWork // by mode
 	task    team.Task
 	mode    int
 	current kernel.Matrix // the sums of that mode
 	terms   []float64
 }
-
-// rowWorker solves the slices that share a pattern of gaps, a batch at a time.
-type rowWorker struct {
-	system *solve.System
-	x, b   kernel.Matrix
-}
-
-const rowBatch = 256
 
 func newMissingCells(a *als) *missingCells {
 	parameters := 0
@@ -50,11 +42,12 @@ func newMissingCells(a *als) *missingCells {
 	}
 	m := &missingCells{als: a, sums: gaps.NewSums(a.kernel, a.team, a.gaps, a.rank, nil)}
 	m.prior = priorStrength * float64(parameters) / float64(a.x.Len()) * a.SumSquares / cmp.Or(a.spread(), a.SumSquares)
-	m.task, m.terms = m.solvePattern, make([]float64, m.sums.Offset(a.rank))
+	m.task, m.terms = m.solveRows, make([]float64, m.sums.Offset(a.rank))
 	for range a.team.Size() {
-		m.workers = append(m.workers, rowWorker{
-			solve.New(a.kernel, a.rank), kernel.NewMatrix(a.rank, rowBatch), kernel.NewMatrix(a.rank, rowBatch),
-		})
+		m.workers = append(m.workers, newRowWorker(a))
+	}
+	for mode := range a.x.Order() {
+		m.work = append(m.work, a.divideRows(mode))
 	}
 	if a.opts.From == nil {
 		m.guess = contract.NewFactors(a.x.Shape(), a.rank)
@@ -100,9 +93,9 @@ func (m *missingCells) solve(mode int) {
 	case m.weight == 1:
 		m.solveSystem(m.system, mode, f, m.mttkrp[mode])
 	default:
-		const sharedWork = 1 << 17
+		const sharedWork = 1 << 18
 		m.mode, m.current = mode, m.sums.Over(m.now.Factors, mode)
-		m.team.Each(m.current.Rows, m.current.Rows*(m.rank*m.rank*m.rank+256) >= sharedWork, m.task)
+		m.team.Each(m.work[mode].items(), m.current.Rows*(m.rank*m.rank*m.rank+128) >= sharedWork, m.task)
 	}
 }
 
@@ -123,38 +116,6 @@ func (m *missingCells) refilled(mode int) kernel.Matrix {
 		}
 	}
 	return b
-}
-
-// solvePattern takes from the full system what the gaps add to it beyond their weight.
-func (m *missingCells) solvePattern(worker, p int) {
-	w, sums, excess := &m.workers[worker], m.current.Row(p), 1-m.weight
-	normal, f, mttkrp := w.system.Normal, m.now.Factors[m.mode].Matrix, m.mttkrp[m.mode]
-	copy(w.system.Size, m.system.Size)
-	for r := range m.rank {
-		row, full := normal.Row(r), m.system.Normal.Row(r)
-		for s, term := range sums[m.sums.Offset(r)+1:][:r+1] {
-			row[s] = full[s] - excess*term
-			normal.Data[s*normal.Stride+r] = row[s]
-		}
-	}
-	for slices := m.gaps.Slices(m.mode, p); len(slices) > 0; {
-		batch := slices[:min(len(slices), rowBatch)]
-		slices = slices[len(batch):]
-		x, b := w.x.Block(0, 0, m.rank, len(batch)), w.b.Block(0, 0, m.rank, len(batch))
-		for r := range m.rank {
-			shift := excess * m.Mean * sums[m.sums.Offset(r)]
-			for j, i := range batch {
-				x.Set(r, j, f.At(r, i))
-				b.Set(r, j, mttkrp.At(r, i)-shift)
-			}
-		}
-		m.solveSystem(w.system, m.mode, x, b)
-		for r := range m.rank {
-			for j, i := range batch {
-				f.Set(r, i, x.At(r, j))
-			}
-		}
-	}
 }
 
 // stray returns Σ (M − μ)² = Σ M² − 2μ Σ M + Σ μ² over the missing cells.

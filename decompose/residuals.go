@@ -48,8 +48,8 @@ func measure(k kernel.Kernel, t *team.Team, x *tensor.Dense, f contract.Factors)
 	t.Each(len(tallies), true, func(_, share int) {
 		tallies[share] = tally{newMisfits(shape[:m.split]), make([]Misfit, columns)}
 		from, to := team.Part(rows, len(tallies), share)
-		for ; from < to && t.Err() == nil; from += meterRows {
-			m.addRows(tallies[share], from, min(meterRows, to-from))
+		for b := new(meterRoom); from < to && t.Err() == nil; from += meterRows {
+			m.addRows(tallies[share], b, from, min(meterRows, to-from))
 		}
 	})
 	return m.combine(tallies)
@@ -65,14 +65,30 @@ func newMisfits(shape tensor.Shape) [][]Misfit {
 
 const meterRows, meterColumns = 8, 256
 
-func (m *meter) addRows(t tally, first, count int) {
+type piece [meterRows * meterColumns]float64
+
+// squares sums down a column.
+func (p *piece) squares(c int) float64 {
+	const w = meterColumns
+	c &= w - 1
+	return (p[c]*p[c] + p[w+c]*p[w+c]) + (p[2*w+c]*p[2*w+c] + p[3*w+c]*p[3*w+c]) +
+		((p[4*w+c]*p[4*w+c] + p[5*w+c]*p[5*w+c]) + (p[6*w+c]*p[6*w+c] + p[7*w+c]*p[7*w+c]))
+}
+
+// meterRoom is one worker's room.
+type meterRoom struct {
+	scores            [meterRows * MaxRank]float64
+	values, residuals piece
+}
+
+func (m *meter) addRows(t tally, b *meterRoom, first, count int) {
 	var (
 		indices [meterRows][contract.MaxOrder]int
 		sums    [meterRows]Misfit
-		scores  [meterRows * MaxRank]float64
-		cells   [meterRows * meterColumns]float64
 	)
-	left := kernel.View(scores[:], count, m.right.Rows)
+	clear(b.values[count*meterColumns:])
+	clear(b.residuals[count*meterColumns:])
+	left := kernel.View(b.scores[:], count, m.right.Rows)
 	for i := range count {
 		index := indices[i][:m.split]
 		m.x.Shape()[:m.split].Index(index, first+i)
@@ -84,10 +100,14 @@ func (m *meter) addRows(t tally, first, count int) {
 		}
 	}
 	for j := 0; j < m.right.Cols; j += meterColumns {
-		model := kernel.View(cells[:], count, min(meterColumns, m.right.Cols-j))
-		m.kernel.Mul(model, left, m.right.Block(0, j, m.right.Rows, model.Cols))
+		columns := t.columns[j:min(j+meterColumns, m.right.Cols)]
+		m.kernel.Mul(kernel.Matrix{Data: b.residuals[:], Rows: count, Cols: len(columns), Stride: meterColumns}, left, m.right.Block(0, j, m.right.Rows, len(columns)))
 		for i := range count {
-			sums[i].add(m.compare(t.columns[j:], model.Row(i), (first+i)*m.right.Cols+j))
+			values := b.values[i*meterColumns:][:len(columns)]
+			sums[i].add(m.compare(columns, b.residuals[i*meterColumns:][:len(columns)], values, (first+i)*m.right.Cols+j))
+		}
+		for c := range columns {
+			columns[c].add(Misfit{count, b.values.squares(c), b.residuals.squares(c)})
 		}
 	}
 	for i, sum := range sums[:count] {
@@ -97,22 +117,36 @@ func (m *meter) addRows(t tally, first, count int) {
 	}
 }
 
-// compare adds the cells from an offset on to their columns, and returns their sum.
-func (m *meter) compare(columns []Misfit, model []float64, offset int) (sum Misfit) {
-	if m.x.Summary().Missing > 0 {
-		for gap := range m.x.Gaps(offset, offset+len(model)) {
-			model[gap-offset] = math.NaN()
-		}
+// compare turns a piece of the model into its residuals, beside the values, and returns their sum. A cell that
+// is missing, or that the model does not know, becomes zero in both and leaves its column's count.
+func (m *meter) compare(columns []Misfit, model, values []float64, offset int) Misfit {
+	cells, ahead := m.x.Filled()[offset:], meterColumns
+	if m.right.Cols <= 4*meterColumns {
+		ahead = meterRows * m.right.Cols
 	}
-	columns = columns[:len(model)]
-	for j, v := range m.x.Filled()[offset:][:len(model)] {
-		if residual := v - model[j]; !math.IsNaN(residual) {
-			cell := Misfit{1, v * v, residual * residual}
-			sum.add(cell)
-			columns[j].add(cell)
-		}
+	m.kernel.Do(&kernel.Product{
+		Dst: kernel.Vector(model), A: kernel.Vector([]float64{-1}), B: kernel.Vector(cells[:len(model)]),
+		Accumulate: true, Next: cells[min(ahead, len(cells)-1):],
+	})
+	copy(values, cells)
+	observed := len(values)
+	skip := func(j int) {
+		model[j], values[j], observed = 0, 0, observed-1
+		columns[j].Observed--
 	}
-	return sum
+	for gap := range m.x.Gaps(offset, offset+len(model)) {
+		skip(gap - offset)
+	}
+	sse := m.kernel.Dot(model, model)
+	if math.IsNaN(sse) {
+		for j, residual := range model {
+			if math.IsNaN(residual) {
+				skip(j)
+			}
+		}
+		sse = m.kernel.Dot(model, model)
+	}
+	return Misfit{observed, m.kernel.Dot(values, values), sse}
 }
 
 func (m *meter) combine(tallies []tally) Residuals {

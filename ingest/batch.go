@@ -103,6 +103,7 @@ type labelColumn struct {
 	offsets []int32 // of the labels in text
 	text    []byte
 	err     *problem.Error
+	_       [128]byte // keeps the columns that other cores fill out of this cache line
 }
 
 func newLabelColumn() *labelColumn { return &labelColumn{offsets: []int32{0}} }
@@ -188,33 +189,4 @@ func (r *rows) labelError(place string) error {
 		}
 	}
 	return nil
-}
-
-// interner finds the code of a label from its bytes in the file.
-type interner struct {
-	*labelColumn
-	clean  func(string) string
-	known  map[string]int32
-	raw    []string
-	latest int32
-}
-
-func newInterner(c *labelColumn, clean func(string) string) *interner {
-	return &interner{labelColumn: c, clean: clean, known: map[string]int32{}}
-}
-
-func (n *interner) code(text []byte) int32 {
-	code, ok := n.known[string(text)]
-	if !ok {
-		raw := string(text)
-		code = n.define(n.clean(raw))
-		n.known[raw], n.raw = code, append(n.raw, raw)
-	}
-	n.latest = code
-	return code
-}
-
-// repeats reports whether a label is that of the row before, as it mostly is in a sorted table.
-func (n *interner) repeats(text []byte) bool {
-	return len(n.raw) > 0 && n.raw[n.latest] == string(text)
 }

@@ -47,6 +47,9 @@ func (n *numbers) parse(field []byte) (float64, *Cause) {
 	}
 	text := unsafe.String(&field[0], len(field))
 	if last := field[len(field)-1]; n.mark == '.' && !n.exact && '0' <= last && last <= '9' && !mayBeGoSyntax(text) {
+		if v, ok := parseDecimal(field); ok {
+			return v, nil
+		}
 		if v, err := strconv.ParseFloat(text, 64); err == nil {
 			return v, nil
 		}

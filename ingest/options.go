@@ -72,7 +72,8 @@ func OpenExcept(opts Options, unwanted func(File) bool) (*Source, error) {
 // IsArray reports whether the files are arrays rather than tables.
 func (s *Source) IsArray() bool { return s.Files[0].isArray() }
 
-func (s *Source) threads() int {
+// Cores returns the number that reading may use.
+func (s *Source) Cores() int {
 	if s.Threads > 0 {
 		return s.Threads
 	}

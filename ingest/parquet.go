@@ -123,7 +123,7 @@ func (t *parquetTable) newStream(stream int) *parquetStream {
 }
 
 func (t *parquetTable) decode(ctx context.Context, streams <-chan *parquetStream, decoded chan<- *parquetStream) error {
-	batchRows, done := int64(max(256, 1<<16/max(1, len(t.layout.values)))), int64(0)
+	batchRows, done := int64(max(256, 1<<15/max(1, len(t.layout.values)))), int64(0)
 	for g := range t.reader.NumRowGroups() {
 		group := t.reader.RowGroup(g)
 		readers := make([]file.ColumnChunkReader, len(t.layout.values)+len(t.layout.labels))
@@ -153,7 +153,7 @@ func (t *parquetTable) decode(ctx context.Context, streams <-chan *parquetStream
 func (t *parquetTable) fill(p *parquetStream, group *file.RowGroupReader, readers []file.ColumnChunkReader) error {
 	p.cells = slices.Grow(p.cells[:0], p.count*len(p.values))[:p.count*len(p.values)]
 	var columns errgroup.Group
-	columns.SetLimit(t.threads())
+	columns.SetLimit(t.Cores())
 	faults := make([][]Fault, len(p.decoders))
 	for i, decode := range p.decoders {
 		columns.Go(func() error {

@@ -78,10 +78,7 @@ func bytesAsLabels[T ~[]byte](c *labelColumn, spell func(string) string) columnD
 	})
 	return labelDecoder(c, func() int32 { return n.code(nil) }, func(dst []int32, values []T) {
 		for i, v := range values {
-			if !n.repeats(v) {
-				n.code(v)
-			}
-			dst[i] = n.latest
+			dst[i] = n.code(v)
 		}
 	})
 }

@@ -3,8 +3,10 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"encoding/csv"
 	"errors"
+	"math/bits"
 	"unsafe"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -63,23 +65,37 @@ func (s *splitter) split(record []byte, quoted bool) ([][]byte, *problem.Error) 
 	if n := len(record); n > 0 && record[n-1] == '\r' {
 		record = record[:n-1]
 	}
-	s.fields = s.fields[:0]
-	for rest := record; ; {
-		end := bytes.IndexByte(rest, s.separator)
-		field := rest
-		if end >= 0 {
-			field, rest = rest[:end], rest[end+1:]
-		}
-		if quoted {
-			var plain bool
-			if field, plain = unquote(field); !plain {
-				return s.splitQuoted(record)
-			}
-		}
-		if s.fields = append(s.fields, field); end < 0 {
-			return s.fields, nil
+	s.fields = cutAll(s.fields[:0], record, s.separator)
+	for i := 0; quoted && i < len(s.fields); i++ {
+		var plain bool
+		if s.fields[i], plain = unquote(s.fields[i]); !plain {
+			return s.splitQuoted(record)
 		}
 	}
+	return s.fields, nil
+}
+
+// cutAll is bytes.Split into a given list. Fields are short, so it looks at eight bytes at a time, and calls nothing.
+func cutAll(fields [][]byte, record []byte, separator byte) [][]byte {
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	start := 0
+	for at := 0; at < len(record); at += 8 {
+		var word uint64
+		if at+8 <= cap(record) {
+			word = binary.LittleEndian.Uint64(record[at : at+8])
+		} else {
+			var last [8]byte
+			copy(last[:], record[at:])
+			word = binary.LittleEndian.Uint64(last[:])
+		}
+		word ^= ones * uint64(separator)
+		for found := ^(word&low + low | word | low); found != 0; found &= found - 1 {
+			if end := at + bits.TrailingZeros64(found)/8; end < len(record) {
+				fields, start = append(fields, record[start:end]), end+1
+			}
+		}
+	}
+	return append(fields, record[start:])
 }
 
 // unquote strips the quotes of a field that is whole and has none inside.

@@ -23,7 +23,7 @@ func (s *Source) scanText(ctx context.Context, f File, q Query, visit visitor) e
 	if err != nil {
 		return err
 	}
-	depth := min(2*s.threads()+1, 16)
+	depth := min(2*s.Cores()+1, 16)
 	idle, queued := make(chan *textParser, depth), make(chan *textParser, depth)
 	for stream := range depth {
 		idle <- &textParser{dialect: d, stream: stream, done: make(chan error, 1)}
@@ -175,12 +175,9 @@ func (p *textParser) addLabels(fields [][]byte) bool {
 			continue
 		}
 		n := p.interners[i]
-		if !n.repeats(fields[column]) {
-			if n.code(fields[column]); n.err != nil {
-				return false
-			}
+		if n.codes = append(n.codes, n.code(fields[column])); n.err != nil {
+			return false
 		}
-		n.codes = append(n.codes, n.latest)
 	}
 	return true
 }

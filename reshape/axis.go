@@ -46,8 +46,8 @@ func (a *axis) addNote(c *column) {
 // admit gives slots to the labels of the entries. On an error it returns the entry at fault.
 func (a *axis) admit(entries []int32) (int32, *problem.Error) {
 	a.slots = padded(a.slots, len(a.labels), undefined)
-	for _, entry := range entries {
-		if code := a.codes[entry]; a.slots[code] == undefined {
+	for i := 0; i < len(entries) && len(a.used) < len(a.labels); i++ {
+		if entry, code := entries[i], a.codes[entries[i]]; a.slots[code] == undefined {
 			if a.labels[code] == "" {
 				return entry, problem.BadData("column %s: the label is empty", problem.Quote(a.name)).
 					WithHint(`fill it in (merged cells are saved empty), or drop such rows with where: {%s: {not: [""]}}`, a.name)

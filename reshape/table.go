@@ -157,7 +157,7 @@ func (t *tableBuilder) finish(ctx context.Context) (*Grid, []problem.Warning, er
 				problem.Quote(axis.Name), problem.List(dropped)))
 		}
 	}
-	if shared := t.store.fill(g, slots, t.Duplicates); shared >= 0 {
+	if shared := t.store.fill(g, slots, t.Duplicates, t.source.Cores()); shared >= 0 {
 		return nil, nil, t.duplicate(ctx, g.Axes.LabelsAt(shared))
 	}
 	if t.keepEmpty {

@@ -7,7 +7,7 @@ import (
 )
 
 // Joint computes the rank-one MTTKRPs of all modes in one pass. It reads the tensor as a
-// matrix, and multiplies each block from the right and from the left while it is in the cache.
+// matrix, and multiplies that from the right and from the left at once.
 type Joint struct {
 	finisher
 	cells []float64
@@ -23,11 +23,12 @@ type Joint struct {
 
 // NewJoint plans for a tensor.
 func NewJoint(k kernel.Kernel, t *team.Team, x *tensor.Dense) *Joint {
+	const longestRow = 1 << 13 // whole rows read fastest
 	shape := x.Shape()
 	j := &Joint{cells: x.Filled(), split: Split(shape)}
 	rows, columns := shape[:j.split].Cells(), shape[j.split:].Cells()
 	j.init(k, t, shape, 1, 0)
-	j.grid, j.task = newGrid(View{rows, columns, 1}), j.multiplyShare
+	j.grid, j.task = rowGrid(View{rows, columns, 1}, longestRow, 4*longestRow), j.multiplyShare
 	j.left, j.right = tensor.Alloc(rows), tensor.Alloc(columns)
 	j.rows = partial{Matrix: kernel.NewMatrix(1, rows), modes: span(j.split, len(shape))}
 	j.columns = partial{Matrix: kernel.NewMatrix(1, columns), modes: span(0, j.split)}
@@ -85,15 +86,10 @@ func (j *Joint) weigh(dst []float64, vectors Factors, modes Modes) {
 
 func (j *Joint) multiplyShare(_, share int) {
 	from, to := team.Part(j.grid.panels, j.shares.Rows, share)
+	rowSums, columnSums := j.rows.Row(0), j.shares.Row(share)
+	clear(rowSums[from*j.grid.width : min(to*j.grid.width, len(rowSums))])
+	clear(columnSums)
 	for b, next := range j.grid.walk(j.cells, from, to) {
-		rows, columns := b.column, b.k
-		j.kernel.Do(&kernel.Product{
-			Form: kernel.ABt, Dst: j.rows.Block(0, rows, 1, b.Rows), A: kernel.Vector(j.right[columns:][:b.Cols]), B: b.Matrix,
-			Accumulate: columns > 0, Next: next, Parts: 2,
-		})
-		j.kernel.Do(&kernel.Product{
-			Dst: j.shares.Block(share, columns, 1, b.Cols), A: kernel.Vector(j.left[rows:][:b.Rows]), B: b.Matrix,
-			Accumulate: rows > from*j.grid.width, Next: next, Part: 1, Parts: 2,
-		})
+		j.kernel.Both(rowSums[b.column:][:b.Rows], columnSums[b.k:][:b.Cols], j.left[b.column:][:b.Rows], j.right[b.k:][:b.Cols], b.Matrix, next)
 	}
 }

@@ -20,17 +20,20 @@ type Passer interface {
 	Pass(cells []float64, v View, r Request)
 }
 
-// A block and the one being fetched behind it fit the second-level cache of any recent core.
 const (
-	blockCells   = 1 << 14
-	blockColumns = 1 << 9
+	// A block and the one being fetched behind it fit the second-level cache of any recent core.
+	blockCells = 5 << 12
+	// The weights that meet this much of a row stay in the first-level cache.
+	dotDepth = 1 << 8
+	// So do the sums for a block this wide, if divided by a kernel's lanes: narrow vectors make fewer rows at a time.
+	mulWidth = 3 << 9
 
 	// sharedWork is the fewest multiplications that are worth a second core.
 	sharedWork = 1 << 20
 )
 
 // grid cuts a view into panels, which have results of their own, and each panel into blocks along the depth.
-// It depends on the view alone, so that sums are always taken in the same order.
+// It depends on the view and the kernel alone, so that sums are always taken in the same order.
 type grid struct {
 	View
 	width, depth   int // of a block; its width runs along Inner, or along Outer if Inner is 1
@@ -38,16 +41,22 @@ type grid struct {
 	panels         int
 }
 
-func newGrid(v View) grid {
-	g := grid{View: v}
+func newGrid(k kernel.Kernel, v View) grid {
 	if v.Inner == 1 {
-		g.depth, g.blocks = cut(v.Depth, 2*blockColumns, 8)
-		g.width, g.panels = cut(v.Outer, blockCells/g.depth, 4)
-		return g
+		return rowGrid(v, dotDepth, blockCells)
 	}
-	g.width, g.across = cut(v.Inner, blockColumns, 32)
+	g := grid{View: v}
+	g.width, g.across = cut(v.Inner, mulWidth/max(k.Lanes(), 4), 32)
 	g.depth, g.blocks = cut(v.Depth, blockCells/g.width, 1)
 	g.panels = v.Outer * g.across
+	return g
+}
+
+// rowGrid cuts a matrix into blocks of at most so many columns and cells.
+func rowGrid(v View, depth, cells int) grid {
+	g := grid{View: v}
+	g.depth, g.blocks = cut(v.Depth, depth, 8)
+	g.width, g.panels = cut(v.Outer, cells/g.depth, 4)
 	return g
 }
 
@@ -152,7 +161,7 @@ func (r *Runner) run(cells []float64, v View) {
 		work += v.cells() * max(request.Dst.Rows, 4) // reading a cell costs about four multiplications
 	}
 	const taskCells = 1 << 20 // short enough to balance the load and to stop soon
-	r.cells, r.grid = cells, newGrid(v)
+	r.cells, r.grid = cells, newGrid(r.kernel, v)
 	r.tasks = min(r.grid.panels, max(v.cells()/taskCells, min(4*r.team.Size(), 2*work/sharedWork), 1))
 	r.team.Each(r.tasks, work >= sharedWork, r.task)
 }

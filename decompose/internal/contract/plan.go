@@ -101,7 +101,9 @@ func (p plan) workspace(shape tensor.Shape, rank int) int {
 
 // cycles estimates the time of a sweep on one core. It only has to rank the plans.
 func (p plan) cycles(k kernel.Kernel, shape tensor.Shape, rank int) float64 {
-	total := 0.0
+	_, spare, _ := p.widths(shape)
+	streaming := streamingCost(shape.Cells() + p.workspace(shape, rank))
+	total := 1.5 * streaming(rank*spare) // every other sweep blends two products into a third
 	for mode := range shape {
 		s := p.spans[mode]
 		v := s.view(shape)
@@ -125,13 +127,15 @@ func (v View) arithmetic(k kernel.Kernel, rank int) float64 {
 	return float64(v.Outer) * (call + float64(max(rank, 4)*ceilDiv(v.Inner, k.Lanes())*(v.Depth+storing))/perCycle)
 }
 
-// streaming estimates the cycles that it takes to read so many cells, by the cache that they fit.
-func streaming(cells int) float64 {
-	switch {
-	case cells < 1<<16:
-		return 0.2 * float64(cells)
-	case cells < 1<<21:
-		return 0.4 * float64(cells)
+// streamingCost returns an estimate of the cycles that it takes to read some cells. Unless they are few,
+// that depends on the cache that holds all the cells which a sweep goes through.
+func streamingCost(all int) func(cells int) float64 {
+	const few, lastLevel = 1 << 16, 1 << 21
+	rate := min(max(0.4*float64(all)/lastLevel, 0.4), 1.2)
+	return func(cells int) float64 {
+		if cells < few {
+			return 0.2 * float64(cells)
+		}
+		return rate * float64(cells)
 	}
-	return 1.2 * float64(cells)
 }

@@ -26,7 +26,6 @@ type Sums struct {
 	results  []kernel.Matrix // a row per pattern
 	stamps   []contract.Stamp
 	ones     []float64
-	z, y     []float64
 
 	task team.Task
 	mode int
@@ -41,8 +40,7 @@ func NewSums(k kernel.Kernel, t *team.Team, index *Index, rank int, second contr
 		s.tables, s.results = append(s.tables, table(n+1)), append(s.results, table(index.Patterns(mode)))
 	}
 	s.stamps, s.task = make([]contract.Stamp, len(index.shape)), s.sumPattern
-	s.ones = slices.Repeat([]float64{1}, width)
-	s.z, s.y = make([]float64, rank), make([]float64, rank)
+	s.ones = slices.Repeat([]float64{1}, max(width, slices.Max(index.shape)))
 	return s
 }
 
@@ -85,31 +83,39 @@ func (s *Sums) Table(f contract.Factors, mode int) kernel.Matrix {
 		return table
 	}
 	s.versions[mode] = f[mode].Version
-	totals := table.Row(table.Rows - 1)
-	clear(totals)
-	for i := range table.Rows - 1 {
-		f[mode].Column(s.z, i)
-		if s.second != nil {
-			s.second[mode].Column(s.y, i)
-		}
-		s.fillRow(table.Row(i))
-		s.kernel.AddScaled(totals, 1, table.Row(i))
+	const cached = 32 // rows that are filled a column at a time
+	n, second := table.Rows-1, &f[mode].Matrix
+	if s.second != nil {
+		second = &s.second[mode].Matrix
 	}
+	for from := 0; from < n; from += cached {
+		s.fillRows(table.Data[from*table.Stride:], table.Stride, &f[mode].Matrix, second, from, min(from+cached, n))
+	}
+	s.kernel.Mul(table.Slice(n, n+1), kernel.Vector(s.ones[:n]), table.Slice(0, n))
 	return table
 }
 
-func (s *Sums) fillRow(row []float64) {
-	for r, z := range s.z {
-		y := s.y
-		if s.second == nil {
-			y = s.z[:r+1]
+func (s *Sums) fillRows(dst []float64, stride int, first, second *kernel.Matrix, from, to int) {
+	for r := range s.rank {
+		z := first.Data[r*first.Stride:][from:to]
+		for term := range s.Offset(r+1) - s.Offset(r) {
+			y := s.ones
+			if term > 0 {
+				y = second.Data[(term-1)*second.Stride+from:]
+			}
+			spread(dst[s.Offset(r)+term:], stride, z, y)
 		}
-		row[0] = z
-		terms := row[1:][:len(y)]
-		for i, v := range y {
-			terms[i] = z * v
-		}
-		row = row[1+len(y):]
+	}
+}
+
+// spread writes the products of z and y a stride apart.
+//
+//go:noinline
+func spread(dst []float64, stride int, z, y []float64) {
+	y, at := y[:len(z)], 0
+	for i, v := range z {
+		dst[at] = v * y[i]
+		at += stride
 	}
 }
 
@@ -117,7 +123,7 @@ func (s *Sums) sumPattern(_, p int) {
 	m, dst := &s.index.modes[s.mode], s.results[s.mode].Row(p)
 	clear(dst)
 	for _, r := range m.patterns[p].runs {
-		scale := s.ones
+		scale := s.ones[:len(dst)]
 		if m.top >= 0 {
 			scale = s.tables[m.top].Row(r.row)
 		}

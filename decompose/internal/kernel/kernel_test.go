@@ -90,6 +90,28 @@ func TestProductsAtEveryHeightAndTail(t *testing.T) {
 	})
 }
 
+func TestBothAtEveryHeightAndTail(t *testing.T) {
+	eachKernel(t, func(t *testing.T, k Kernel, rng *rand.Rand) {
+		for size := range 10 * 34 {
+			height, width := 1+size/34, 1+size%34
+			b, _ := padded(rng, height, width)
+			byRow, rowBacking := padded(rng, 2, height) // the sums, then the weights
+			byColumn, columnBacking := padded(rng, 2, width)
+			wantRows, wantColumns := dense(byRow.Slice(0, 1)), dense(byColumn.Slice(0, 1))
+			var rows, columns mat.Dense
+			rows.Mul(dense(byColumn.Slice(1, 2)), dense(b).T())
+			columns.Mul(dense(byRow.Slice(1, 2)), dense(b))
+			wantRows.Add(wantRows, &rows)
+			wantColumns.Add(wantColumns, &columns)
+			k.Both(byRow.Row(0), byColumn.Row(0), byRow.Row(1), byColumn.Row(1), b, nil)
+			if !mat.EqualApprox(dense(byRow.Slice(0, 1)), wantRows, 1e-12) || !mat.EqualApprox(dense(byColumn.Slice(0, 1)), wantColumns, 1e-12) ||
+				len(slices.DeleteFunc(slices.Concat(rowBacking, columnBacking), math.IsNaN)) != 2*(height+width) {
+				t.Fatalf("%d×%d: differs from gonum, or wrote outside", height, width)
+			}
+		}
+	})
+}
+
 func TestACellDoesNotDependOnItsNeighbors(t *testing.T) {
 	eachKernel(t, func(t *testing.T, k Kernel, rng *rand.Rand) {
 		a, _ := padded(rng, 17, 45)

@@ -67,6 +67,7 @@ func (k Kernel) Normalize(v []float64) float64 {
 // tile is the assembly's argument: a few rows of a product. Strides are in bytes.
 type tile struct {
 	dst, a, b                          *float64
+	left, columns                      *float64 // for Both
 	height, width, depth               int
 	dstStride, aStride, aStep, bStride int
 	accumulate                         int

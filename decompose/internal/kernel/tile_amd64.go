@@ -17,6 +17,10 @@ func Available() []Kernel {
 
 func (k Kernel) run(t *tile, form Form) {
 	switch {
+	case k == AVX512 && form == bothWays:
+		bothAVX512(t)
+	case k == AVX2 && form == bothWays:
+		bothAVX2(t)
 	case k == AVX512 && form == ABt:
 		dotAVX512(t)
 	case k == AVX512:
@@ -48,6 +52,9 @@ func mulAVX512(t *tile)
 func dotAVX512(t *tile)
 
 //go:noescape
+func bothAVX512(t *tile)
+
+//go:noescape
 func gatherAVX512(t *gathering)
 
 //go:noescape
@@ -55,6 +62,9 @@ func mulAVX2(t *tile)
 
 //go:noescape
 func dotAVX2(t *tile)
+
+//go:noescape
+func bothAVX2(t *tile)
 
 //go:noescape
 func gatherAVX2(t *gathering)

@@ -6486,13 +6486,259 @@ smaller256:
 	VZEROUPPER
 	RET
 
+// func bothAVX512(t *byte)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·bothAVX512(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), DI
+	MOVQ tile_width+0(DI), AX
+	MOVQ tile_ahead+0(DI), SI
+	MOVQ tile_aStride+0(DI), R8
+	MOVQ tile_bStride+0(DI), R9
+	MOVQ $+0, R10
+	MOVQ tile_aheadStep+0(DI), R15
+	MOVQ R9, R12
+	ADDQ R9, R12
+	ADDQ R9, R12
+	MOVQ tile_b+0(DI), R11
+
+while271:
+	CMPQ         AX, $+4
+	JL           done272
+	MOVQ         tile_left+0(DI), CX
+	ADDQ         R10, CX
+	VBROADCASTSD (CX), Z4
+	ADDQ         $+8, CX
+	VBROADCASTSD (CX), Z5
+	ADDQ         $+8, CX
+	VBROADCASTSD (CX), Z6
+	ADDQ         $+8, CX
+	VBROADCASTSD (CX), Z7
+	ADDQ         $+8, CX
+	MOVQ         tile_a+0(DI), R13
+	MOVQ         tile_columns+0(DI), R14
+	VPXORQ       Z0, Z0, Z0
+	VPXORQ       Z1, Z1, Z1
+	VPXORQ       Z2, Z2, Z2
+	VPXORQ       Z3, Z3, Z3
+	MOVQ         R11, CX
+	MOVQ         SI, DX
+	MOVQ         tile_depth+0(DI), BX
+
+while273:
+	CMPQ        BX, $+8
+	JL          done274
+	VMOVUPD     (R13), Z8
+	VMOVUPD     (R14), Z9
+	VMOVUPD     (CX), Z10
+	PREFETCHT1  (DX)
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z4, Z9
+	VMOVUPD     (CX)(R9*1), Z10
+	PREFETCHT1  (DX)(R9*1)
+	VFMADD231PD Z10, Z8, Z1
+	VFMADD231PD Z10, Z5, Z9
+	VMOVUPD     (CX)(R9*2), Z10
+	PREFETCHT1  (DX)(R9*2)
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z6, Z9
+	VMOVUPD     (CX)(R12*1), Z10
+	PREFETCHT1  (DX)(R12*1)
+	VFMADD231PD Z10, Z8, Z3
+	VFMADD231PD Z10, Z7, Z9
+	VMOVUPD     Z9, (R14)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, R13
+	ADDQ        $+64, R14
+	ADDQ        $-8, BX
+	JMP         while273
+
+done274:
+	CMPQ        BX, $+1
+	JL          else275
+	MOVQ        $-1, DX
+	BZHIQ       BX, DX, DX
+	KMOVW       DX, K1
+	VMOVUPD.Z   (R13), K1, Z8
+	VMOVUPD.Z   (R14), K1, Z9
+	VMOVUPD.Z   (CX), K1, Z10
+	VFMADD231PD Z10, Z8, Z0
+	VFMADD231PD Z10, Z4, Z9
+	VMOVUPD.Z   (CX)(R9*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z1
+	VFMADD231PD Z10, Z5, Z9
+	VMOVUPD.Z   (CX)(R9*2), K1, Z10
+	VFMADD231PD Z10, Z8, Z2
+	VFMADD231PD Z10, Z6, Z9
+	VMOVUPD.Z   (CX)(R12*1), K1, Z10
+	VFMADD231PD Z10, Z8, Z3
+	VFMADD231PD Z10, Z7, Z9
+	VMOVUPD     Z9, K1, (R14)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, R13
+	ADDQ        $+64, R14
+
+else275:
+	MOVQ       tile_accumulate+0(DI), BX
+	CMPQ       BX, $+1
+	JL         else276
+	MOVQ       tile_dst+0(DI), CX
+	ADDQ       R10, CX
+	MOVQ       tile_dstStride+0(DI), BX
+	VUNPCKHPD  Z1, Z0, Z4
+	VUNPCKLPD  Z1, Z0, Z0
+	VADDPD     Z4, Z0, Z0
+	VUNPCKHPD  Z3, Z2, Z4
+	VUNPCKLPD  Z3, Z2, Z2
+	VADDPD     Z4, Z2, Z2
+	VSHUFF64X2 $0xdd, Z2, Z0, Z4
+	VSHUFF64X2 $0x88, Z2, Z0, Z0
+	VADDPD     Z4, Z0, Z0
+	VSHUFF64X2 $0xdd, Z0, Z0, Z4
+	VSHUFF64X2 $0x88, Z0, Z0, Z0
+	VADDPD     Z4, Z0, Z0
+	VADDPD     (CX), Y0, Y0
+	VMOVUPD    Y0, (CX)
+	ADDQ       BX, CX
+	JMP        done277
+
+else276:
+	MOVQ       tile_dst+0(DI), CX
+	ADDQ       R10, CX
+	MOVQ       tile_dstStride+0(DI), BX
+	VUNPCKHPD  Z1, Z0, Z4
+	VUNPCKLPD  Z1, Z0, Z0
+	VADDPD     Z4, Z0, Z0
+	VUNPCKHPD  Z3, Z2, Z4
+	VUNPCKLPD  Z3, Z2, Z2
+	VADDPD     Z4, Z2, Z2
+	VSHUFF64X2 $0xdd, Z2, Z0, Z4
+	VSHUFF64X2 $0x88, Z2, Z0, Z0
+	VADDPD     Z4, Z0, Z0
+	VSHUFF64X2 $0xdd, Z0, Z0, Z4
+	VSHUFF64X2 $0x88, Z0, Z0, Z0
+	VADDPD     Z4, Z0, Z0
+	VMOVUPD    Y0, (CX)
+	ADDQ       BX, CX
+
+done277:
+	ADDQ $+32, R10
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ $-4, AX
+	JMP  while271
+
+done272:
+while278:
+	CMPQ         AX, $+1
+	JL           done279
+	MOVQ         tile_left+0(DI), CX
+	ADDQ         R10, CX
+	VBROADCASTSD (CX), Z1
+	ADDQ         $+8, CX
+	MOVQ         tile_a+0(DI), R13
+	MOVQ         tile_columns+0(DI), R14
+	VPXORQ       Z0, Z0, Z0
+	MOVQ         R11, CX
+	MOVQ         SI, DX
+	MOVQ         tile_depth+0(DI), BX
+
+while280:
+	CMPQ        BX, $+8
+	JL          done281
+	VMOVUPD     (R13), Z2
+	VMOVUPD     (R14), Z3
+	VMOVUPD     (CX), Z4
+	PREFETCHT1  (DX)
+	VFMADD231PD Z4, Z2, Z0
+	VFMADD231PD Z4, Z1, Z3
+	VMOVUPD     Z3, (R14)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, R13
+	ADDQ        $+64, R14
+	ADDQ        $-8, BX
+	JMP         while280
+
+done281:
+	CMPQ        BX, $+1
+	JL          else282
+	MOVQ        $-1, DX
+	BZHIQ       BX, DX, DX
+	KMOVW       DX, K1
+	VMOVUPD.Z   (R13), K1, Z2
+	VMOVUPD.Z   (R14), K1, Z3
+	VMOVUPD.Z   (CX), K1, Z4
+	VFMADD231PD Z4, Z2, Z0
+	VFMADD231PD Z4, Z1, Z3
+	VMOVUPD     Z3, K1, (R14)
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, R13
+	ADDQ        $+64, R14
+
+else282:
+	MOVQ       tile_accumulate+0(DI), BX
+	CMPQ       BX, $+1
+	JL         else283
+	MOVQ       tile_dst+0(DI), CX
+	ADDQ       R10, CX
+	MOVQ       tile_dstStride+0(DI), BX
+	VUNPCKHPD  Z0, Z0, Z1
+	VUNPCKLPD  Z0, Z0, Z0
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z0, Z0, Z1
+	VSHUFF64X2 $0x88, Z0, Z0, Z0
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z0, Z0, Z1
+	VSHUFF64X2 $0x88, Z0, Z0, Z0
+	VADDPD     Z1, Z0, Z0
+	VADDSD     (CX), X0, X0
+	VMOVSD     X0, (CX)
+	ADDQ       BX, CX
+	JMP        done284
+
+else283:
+	MOVQ       tile_dst+0(DI), CX
+	ADDQ       R10, CX
+	MOVQ       tile_dstStride+0(DI), BX
+	VUNPCKHPD  Z0, Z0, Z1
+	VUNPCKLPD  Z0, Z0, Z0
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z0, Z0, Z1
+	VSHUFF64X2 $0x88, Z0, Z0, Z0
+	VADDPD     Z1, Z0, Z0
+	VSHUFF64X2 $0xdd, Z0, Z0, Z1
+	VSHUFF64X2 $0x88, Z0, Z0, Z0
+	VADDPD     Z1, Z0, Z0
+	VMOVSD     X0, (CX)
+	ADDQ       BX, CX
+
+done284:
+	ADDQ $+8, R10
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ $-1, AX
+	JMP  while278
+
+done279:
+	VZEROUPPER
+	RET
+
 // func gatherAVX512(t *byte)
 // Requires: AVX, AVX512F
 TEXT ·gatherAVX512(SB), NOSPLIT, $0-8
 	MOVQ   t+0(FP), DI
 	MOVQ   gathering_vectors+0(DI), AX
 	CMPQ   AX, $+15
-	JL     smaller271
+	JL     smaller285
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -6528,11 +6774,11 @@ TEXT ·gatherAVX512(SB), NOSPLIT, $0-8
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop272:
+loop286:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop273:
+loop287:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -6553,7 +6799,7 @@ loop273:
 	VADDPD      896(SI), Z29, Z29
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop273
+	JNZ         loop287
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -6604,7 +6850,7 @@ loop273:
 	VPXORQ      Z29, Z29, Z29
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop272
+	JNZ         loop286
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z15
 	VMOVUPD     64(SI), Z16
@@ -6670,9 +6916,9 @@ loop273:
 	VZEROUPPER
 	RET
 
-smaller271:
+smaller285:
 	CMPQ   AX, $+14
-	JL     smaller274
+	JL     smaller288
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -6706,11 +6952,11 @@ smaller271:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop275:
+loop289:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop276:
+loop290:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -6730,7 +6976,7 @@ loop276:
 	VADDPD      832(SI), Z27, Z27
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop276
+	JNZ         loop290
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -6778,7 +7024,7 @@ loop276:
 	VPXORQ      Z27, Z27, Z27
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop275
+	JNZ         loop289
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z14
 	VMOVUPD     64(SI), Z15
@@ -6840,9 +7086,9 @@ loop276:
 	VZEROUPPER
 	RET
 
-smaller274:
+smaller288:
 	CMPQ   AX, $+13
-	JL     smaller277
+	JL     smaller291
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -6874,11 +7120,11 @@ smaller274:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop278:
+loop292:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop279:
+loop293:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -6897,7 +7143,7 @@ loop279:
 	VADDPD      768(SI), Z25, Z25
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop279
+	JNZ         loop293
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -6942,7 +7188,7 @@ loop279:
 	VPXORQ      Z25, Z25, Z25
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop278
+	JNZ         loop292
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z13
 	VMOVUPD     64(SI), Z14
@@ -7000,9 +7246,9 @@ loop279:
 	VZEROUPPER
 	RET
 
-smaller277:
+smaller291:
 	CMPQ   AX, $+12
-	JL     smaller280
+	JL     smaller294
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -7032,11 +7278,11 @@ smaller277:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop281:
+loop295:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop282:
+loop296:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -7054,7 +7300,7 @@ loop282:
 	VADDPD      704(SI), Z23, Z23
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop282
+	JNZ         loop296
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -7096,7 +7342,7 @@ loop282:
 	VPXORQ      Z23, Z23, Z23
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop281
+	JNZ         loop295
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z12
 	VMOVUPD     64(SI), Z13
@@ -7150,9 +7396,9 @@ loop282:
 	VZEROUPPER
 	RET
 
-smaller280:
+smaller294:
 	CMPQ   AX, $+11
-	JL     smaller283
+	JL     smaller297
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -7180,11 +7426,11 @@ smaller280:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop284:
+loop298:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop285:
+loop299:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -7201,7 +7447,7 @@ loop285:
 	VADDPD      640(SI), Z21, Z21
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop285
+	JNZ         loop299
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -7240,7 +7486,7 @@ loop285:
 	VPXORQ      Z21, Z21, Z21
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop284
+	JNZ         loop298
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z11
 	VMOVUPD     64(SI), Z12
@@ -7290,9 +7536,9 @@ loop285:
 	VZEROUPPER
 	RET
 
-smaller283:
+smaller297:
 	CMPQ   AX, $+10
-	JL     smaller286
+	JL     smaller300
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -7318,11 +7564,11 @@ smaller283:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop287:
+loop301:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop288:
+loop302:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -7338,7 +7584,7 @@ loop288:
 	VADDPD      576(SI), Z19, Z19
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop288
+	JNZ         loop302
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -7374,7 +7620,7 @@ loop288:
 	VPXORQ      Z19, Z19, Z19
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop287
+	JNZ         loop301
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z10
 	VMOVUPD     64(SI), Z11
@@ -7420,9 +7666,9 @@ loop288:
 	VZEROUPPER
 	RET
 
-smaller286:
+smaller300:
 	CMPQ   AX, $+9
-	JL     smaller289
+	JL     smaller303
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -7446,11 +7692,11 @@ smaller286:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop290:
+loop304:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop291:
+loop305:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -7465,7 +7711,7 @@ loop291:
 	VADDPD      512(SI), Z17, Z17
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop291
+	JNZ         loop305
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -7498,7 +7744,7 @@ loop291:
 	VPXORQ      Z17, Z17, Z17
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop290
+	JNZ         loop304
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z9
 	VMOVUPD     64(SI), Z10
@@ -7540,9 +7786,9 @@ loop291:
 	VZEROUPPER
 	RET
 
-smaller289:
+smaller303:
 	CMPQ   AX, $+8
-	JL     smaller292
+	JL     smaller306
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -7564,11 +7810,11 @@ smaller289:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop293:
+loop307:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop294:
+loop308:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -7582,7 +7828,7 @@ loop294:
 	VADDPD      448(SI), Z15, Z15
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop294
+	JNZ         loop308
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -7612,7 +7858,7 @@ loop294:
 	VPXORQ      Z15, Z15, Z15
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop293
+	JNZ         loop307
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z8
 	VMOVUPD     64(SI), Z9
@@ -7650,9 +7896,9 @@ loop294:
 	VZEROUPPER
 	RET
 
-smaller292:
+smaller306:
 	CMPQ   AX, $+7
-	JL     smaller295
+	JL     smaller309
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -7672,11 +7918,11 @@ smaller292:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop296:
+loop310:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop297:
+loop311:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -7689,7 +7935,7 @@ loop297:
 	VADDPD      384(SI), Z13, Z13
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop297
+	JNZ         loop311
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -7716,7 +7962,7 @@ loop297:
 	VPXORQ      Z13, Z13, Z13
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop296
+	JNZ         loop310
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z7
 	VMOVUPD     64(SI), Z8
@@ -7750,9 +7996,9 @@ loop297:
 	VZEROUPPER
 	RET
 
-smaller295:
+smaller309:
 	CMPQ   AX, $+6
-	JL     smaller298
+	JL     smaller312
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -7770,11 +8016,11 @@ smaller295:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop299:
+loop313:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop300:
+loop314:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -7786,7 +8032,7 @@ loop300:
 	VADDPD      320(SI), Z11, Z11
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop300
+	JNZ         loop314
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -7810,7 +8056,7 @@ loop300:
 	VPXORQ      Z11, Z11, Z11
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop299
+	JNZ         loop313
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z6
 	VMOVUPD     64(SI), Z7
@@ -7840,9 +8086,9 @@ loop300:
 	VZEROUPPER
 	RET
 
-smaller298:
+smaller312:
 	CMPQ   AX, $+5
-	JL     smaller301
+	JL     smaller315
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -7858,11 +8104,11 @@ smaller298:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop302:
+loop316:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop303:
+loop317:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -7873,7 +8119,7 @@ loop303:
 	VADDPD      256(SI), Z9, Z9
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop303
+	JNZ         loop317
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -7894,7 +8140,7 @@ loop303:
 	VPXORQ      Z9, Z9, Z9
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop302
+	JNZ         loop316
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z5
 	VMOVUPD     64(SI), Z6
@@ -7920,9 +8166,9 @@ loop303:
 	VZEROUPPER
 	RET
 
-smaller301:
+smaller315:
 	CMPQ   AX, $+4
-	JL     smaller304
+	JL     smaller318
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -7936,11 +8182,11 @@ smaller301:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop305:
+loop319:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop306:
+loop320:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -7950,7 +8196,7 @@ loop306:
 	VADDPD      192(SI), Z7, Z7
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop306
+	JNZ         loop320
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -7968,7 +8214,7 @@ loop306:
 	VPXORQ      Z7, Z7, Z7
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop305
+	JNZ         loop319
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z4
 	VMOVUPD     64(SI), Z5
@@ -7990,9 +8236,9 @@ loop306:
 	VZEROUPPER
 	RET
 
-smaller304:
+smaller318:
 	CMPQ   AX, $+3
-	JL     smaller307
+	JL     smaller321
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -8004,11 +8250,11 @@ smaller304:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop308:
+loop322:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop309:
+loop323:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -8017,7 +8263,7 @@ loop309:
 	VADDPD      128(SI), Z5, Z5
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop309
+	JNZ         loop323
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -8032,7 +8278,7 @@ loop309:
 	VPXORQ      Z5, Z5, Z5
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop308
+	JNZ         loop322
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z3
 	VMOVUPD     64(SI), Z4
@@ -8050,9 +8296,9 @@ loop309:
 	VZEROUPPER
 	RET
 
-smaller307:
+smaller321:
 	CMPQ   AX, $+2
-	JL     smaller310
+	JL     smaller324
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	VPXORQ Z2, Z2, Z2
@@ -8062,11 +8308,11 @@ smaller307:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop311:
+loop325:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop312:
+loop326:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -8074,7 +8320,7 @@ loop312:
 	VADDPD      64(SI), Z3, Z3
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop312
+	JNZ         loop326
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -8086,7 +8332,7 @@ loop312:
 	VPXORQ      Z3, Z3, Z3
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop311
+	JNZ         loop325
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z2
 	VMOVUPD     64(SI), Z3
@@ -8100,9 +8346,9 @@ loop312:
 	VZEROUPPER
 	RET
 
-smaller310:
+smaller324:
 	CMPQ   AX, $+1
-	JL     smaller313
+	JL     smaller327
 	VPXORQ Z0, Z0, Z0
 	VPXORQ Z1, Z1, Z1
 	MOVQ   gathering_inner+0(DI), R8
@@ -8110,18 +8356,18 @@ smaller310:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop314:
+loop328:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop315:
+loop329:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
 	VADDPD      (SI), Z1, Z1
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop315
+	JNZ         loop329
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -8130,7 +8376,7 @@ loop315:
 	VPXORQ      Z1, Z1, Z1
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop314
+	JNZ         loop328
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Z1
 	MOVQ        gathering_dst+0(DI), SI
@@ -8140,7 +8386,7 @@ loop315:
 	VZEROUPPER
 	RET
 
-smaller313:
+smaller327:
 	VZEROUPPER
 	RET
 
@@ -8150,7 +8396,7 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), DI
 	MOVQ tile_height+0(DI), AX
 	CMPQ AX, $+6
-	JL   smaller316
+	JL   smaller330
 	MOVQ tile_width+0(DI), AX
 	MOVQ tile_ahead+0(DI), SI
 	MOVQ tile_aStride+0(DI), R8
@@ -8158,12 +8404,12 @@ TEXT ·mulAVX2(SB), NOSPLIT, $0-8
 	MOVQ tile_aStep+0(DI), R11
 	MOVQ $+0, R10
 
-while317:
+while331:
 	CMPQ    AX, $+8
-	JL      done318
+	JL      done332
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else319
+	JL      else333
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -8185,9 +8431,9 @@ while317:
 	VMOVUPD (CX), Y10
 	VMOVUPD 32(CX), Y11
 	ADDQ    BX, CX
-	JMP     done320
+	JMP     done334
 
-else319:
+else333:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -8201,7 +8447,7 @@ else319:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 
-done320:
+done334:
 	MOVQ tile_a+0(DI), R12
 	MOVQ R12, R13
 	ADDQ R8, R13
@@ -8212,7 +8458,7 @@ done320:
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop321:
+loop335:
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	PREFETCHT1   (DX)
@@ -8239,7 +8485,7 @@ loop321:
 	ADDQ         R11, R12
 	ADDQ         R11, R13
 	DECQ         BX
-	JNZ          loop321
+	JNZ          loop335
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -8266,15 +8512,15 @@ loop321:
 	ADDQ         BX, SI
 	ADDQ         BX, SI
 	ADDQ         $-8, AX
-	JMP          while317
+	JMP          while331
 
-done318:
-while322:
+done332:
+while336:
 	CMPQ    AX, $+4
-	JL      done323
+	JL      done337
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else324
+	JL      else338
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -8290,9 +8536,9 @@ while322:
 	ADDQ    BX, CX
 	VMOVUPD (CX), Y5
 	ADDQ    BX, CX
-	JMP     done325
+	JMP     done339
 
-else324:
+else338:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -8300,7 +8546,7 @@ else324:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 
-done325:
+done339:
 	MOVQ tile_a+0(DI), R12
 	MOVQ R12, R13
 	ADDQ R8, R13
@@ -8311,7 +8557,7 @@ done325:
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop326:
+loop340:
 	VMOVUPD      (CX), Y6
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y7
@@ -8331,7 +8577,7 @@ loop326:
 	ADDQ         R11, R12
 	ADDQ         R11, R13
 	DECQ         BX
-	JNZ          loop326
+	JNZ          loop340
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -8351,11 +8597,11 @@ loop326:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 	ADDQ         $-4, AX
-	JMP          while322
+	JMP          while336
 
-done323:
+done337:
 	CMPQ       AX, $+1
-	JL         else327
+	JL         else341
 	SHLQ       $0x03, AX
 	MOVQ       $-1, BX
 	BZHIQ      AX, BX, BX
@@ -8364,7 +8610,7 @@ done323:
 	VPMOVSXBQ  X15, Y15
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else328
+	JL         else342
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -8380,9 +8626,9 @@ done323:
 	ADDQ       BX, CX
 	VMASKMOVPD (CX), Y15, Y5
 	ADDQ       BX, CX
-	JMP        done329
+	JMP        done343
 
-else328:
+else342:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -8390,7 +8636,7 @@ else328:
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
 
-done329:
+done343:
 	MOVQ tile_a+0(DI), R12
 	MOVQ R12, R13
 	ADDQ R8, R13
@@ -8401,7 +8647,7 @@ done329:
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop330:
+loop344:
 	VMASKMOVPD   (CX), Y15, Y6
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y7
@@ -8421,7 +8667,7 @@ loop330:
 	ADDQ         R11, R12
 	ADDQ         R11, R13
 	DECQ         BX
-	JNZ          loop330
+	JNZ          loop344
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -8441,13 +8687,13 @@ loop330:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 
-else327:
+else341:
 	VZEROUPPER
 	RET
 
-smaller316:
+smaller330:
 	CMPQ AX, $+5
-	JL   smaller331
+	JL   smaller345
 	MOVQ tile_width+0(DI), AX
 	MOVQ tile_ahead+0(DI), SI
 	MOVQ tile_aStride+0(DI), R8
@@ -8455,12 +8701,12 @@ smaller316:
 	MOVQ tile_aStep+0(DI), R11
 	MOVQ $+0, R10
 
-while332:
+while346:
 	CMPQ    AX, $+8
-	JL      done333
+	JL      done347
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else334
+	JL      else348
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -8479,9 +8725,9 @@ while332:
 	VMOVUPD (CX), Y8
 	VMOVUPD 32(CX), Y9
 	ADDQ    BX, CX
-	JMP     done335
+	JMP     done349
 
-else334:
+else348:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -8493,7 +8739,7 @@ else334:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 
-done335:
+done349:
 	MOVQ tile_a+0(DI), R12
 	MOVQ R12, R13
 	ADDQ R8, R13
@@ -8504,7 +8750,7 @@ done335:
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop336:
+loop350:
 	VMOVUPD      (CX), Y10
 	VMOVUPD      32(CX), Y11
 	PREFETCHT1   (DX)
@@ -8528,7 +8774,7 @@ loop336:
 	ADDQ         R11, R12
 	ADDQ         R11, R13
 	DECQ         BX
-	JNZ          loop336
+	JNZ          loop350
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -8552,15 +8798,15 @@ loop336:
 	ADDQ         BX, SI
 	ADDQ         BX, SI
 	ADDQ         $-8, AX
-	JMP          while332
+	JMP          while346
 
-done333:
-while337:
+done347:
+while351:
 	CMPQ    AX, $+4
-	JL      done338
+	JL      done352
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else339
+	JL      else353
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -8574,16 +8820,16 @@ while337:
 	ADDQ    BX, CX
 	VMOVUPD (CX), Y4
 	ADDQ    BX, CX
-	JMP     done340
+	JMP     done354
 
-else339:
+else353:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 
-done340:
+done354:
 	MOVQ tile_a+0(DI), R12
 	MOVQ R12, R13
 	ADDQ R8, R13
@@ -8594,7 +8840,7 @@ done340:
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop341:
+loop355:
 	VMOVUPD      (CX), Y5
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y6
@@ -8612,7 +8858,7 @@ loop341:
 	ADDQ         R11, R12
 	ADDQ         R11, R13
 	DECQ         BX
-	JNZ          loop341
+	JNZ          loop355
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -8630,11 +8876,11 @@ loop341:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 	ADDQ         $-4, AX
-	JMP          while337
+	JMP          while351
 
-done338:
+done352:
 	CMPQ       AX, $+1
-	JL         else342
+	JL         else356
 	SHLQ       $0x03, AX
 	MOVQ       $-1, BX
 	BZHIQ      AX, BX, BX
@@ -8643,7 +8889,7 @@ done338:
 	VPMOVSXBQ  X15, Y15
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else343
+	JL         else357
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -8657,16 +8903,16 @@ done338:
 	ADDQ       BX, CX
 	VMASKMOVPD (CX), Y15, Y4
 	ADDQ       BX, CX
-	JMP        done344
+	JMP        done358
 
-else343:
+else357:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 
-done344:
+done358:
 	MOVQ tile_a+0(DI), R12
 	MOVQ R12, R13
 	ADDQ R8, R13
@@ -8677,7 +8923,7 @@ done344:
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop345:
+loop359:
 	VMASKMOVPD   (CX), Y15, Y5
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y6
@@ -8695,7 +8941,7 @@ loop345:
 	ADDQ         R11, R12
 	ADDQ         R11, R13
 	DECQ         BX
-	JNZ          loop345
+	JNZ          loop359
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -8713,13 +8959,13 @@ loop345:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 
-else342:
+else356:
 	VZEROUPPER
 	RET
 
-smaller331:
+smaller345:
 	CMPQ AX, $+4
-	JL   smaller346
+	JL   smaller360
 	MOVQ tile_width+0(DI), AX
 	MOVQ tile_ahead+0(DI), SI
 	MOVQ tile_aStride+0(DI), R8
@@ -8727,12 +8973,12 @@ smaller331:
 	MOVQ tile_aStep+0(DI), R11
 	MOVQ $+0, R10
 
-while347:
+while361:
 	CMPQ    AX, $+12
-	JL      done348
+	JL      done362
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else349
+	JL      else363
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -8752,9 +8998,9 @@ while347:
 	VMOVUPD 32(CX), Y10
 	VMOVUPD 64(CX), Y11
 	ADDQ    BX, CX
-	JMP     done350
+	JMP     done364
 
-else349:
+else363:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -8768,7 +9014,7 @@ else349:
 	VXORPD Y10, Y10, Y10
 	VXORPD Y11, Y11, Y11
 
-done350:
+done364:
 	MOVQ tile_a+0(DI), R12
 	MOVQ R12, R13
 	ADDQ R8, R13
@@ -8779,7 +9025,7 @@ done350:
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop351:
+loop365:
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	VMOVUPD      64(CX), Y14
@@ -8806,7 +9052,7 @@ loop351:
 	ADDQ         R11, R12
 	ADDQ         R11, R13
 	DECQ         BX
-	JNZ          loop351
+	JNZ          loop365
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -8832,15 +9078,15 @@ loop351:
 	ADDQ         BX, SI
 	ADDQ         BX, SI
 	ADDQ         $-12, AX
-	JMP          while347
+	JMP          while361
 
-done348:
-while352:
+done362:
+while366:
 	CMPQ    AX, $+4
-	JL      done353
+	JL      done367
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else354
+	JL      else368
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -8852,15 +9098,15 @@ while352:
 	ADDQ    BX, CX
 	VMOVUPD (CX), Y3
 	ADDQ    BX, CX
-	JMP     done355
+	JMP     done369
 
-else354:
+else368:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 
-done355:
+done369:
 	MOVQ tile_a+0(DI), R12
 	MOVQ R12, R13
 	ADDQ R8, R13
@@ -8871,7 +9117,7 @@ done355:
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop356:
+loop370:
 	VMOVUPD      (CX), Y4
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y5
@@ -8887,7 +9133,7 @@ loop356:
 	ADDQ         R11, R12
 	ADDQ         R11, R13
 	DECQ         BX
-	JNZ          loop356
+	JNZ          loop370
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -8903,11 +9149,11 @@ loop356:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 	ADDQ         $-4, AX
-	JMP          while352
+	JMP          while366
 
-done353:
+done367:
 	CMPQ       AX, $+1
-	JL         else357
+	JL         else371
 	SHLQ       $0x03, AX
 	MOVQ       $-1, BX
 	BZHIQ      AX, BX, BX
@@ -8916,7 +9162,7 @@ done353:
 	VPMOVSXBQ  X15, Y15
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else358
+	JL         else372
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -8928,15 +9174,15 @@ done353:
 	ADDQ       BX, CX
 	VMASKMOVPD (CX), Y15, Y3
 	ADDQ       BX, CX
-	JMP        done359
+	JMP        done373
 
-else358:
+else372:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 
-done359:
+done373:
 	MOVQ tile_a+0(DI), R12
 	MOVQ R12, R13
 	ADDQ R8, R13
@@ -8947,7 +9193,7 @@ done359:
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop360:
+loop374:
 	VMASKMOVPD   (CX), Y15, Y4
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y5
@@ -8963,7 +9209,7 @@ loop360:
 	ADDQ         R11, R12
 	ADDQ         R11, R13
 	DECQ         BX
-	JNZ          loop360
+	JNZ          loop374
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -8979,13 +9225,13 @@ loop360:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 
-else357:
+else371:
 	VZEROUPPER
 	RET
 
-smaller346:
+smaller360:
 	CMPQ AX, $+3
-	JL   smaller361
+	JL   smaller375
 	MOVQ tile_width+0(DI), AX
 	MOVQ tile_ahead+0(DI), SI
 	MOVQ tile_aStride+0(DI), R8
@@ -8993,12 +9239,12 @@ smaller346:
 	MOVQ tile_aStep+0(DI), R11
 	MOVQ $+0, R10
 
-while362:
+while376:
 	CMPQ    AX, $+12
-	JL      done363
+	JL      done377
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else364
+	JL      else378
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -9014,9 +9260,9 @@ while362:
 	VMOVUPD 32(CX), Y7
 	VMOVUPD 64(CX), Y8
 	ADDQ    BX, CX
-	JMP     done365
+	JMP     done379
 
-else364:
+else378:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -9027,14 +9273,14 @@ else364:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 
-done365:
+done379:
 	MOVQ tile_a+0(DI), R12
 	MOVQ tile_b+0(DI), CX
 	ADDQ R10, CX
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop366:
+loop380:
 	VMOVUPD      (CX), Y9
 	VMOVUPD      32(CX), Y10
 	VMOVUPD      64(CX), Y11
@@ -9056,7 +9302,7 @@ loop366:
 	ADDQ         R9, DX
 	ADDQ         R11, R12
 	DECQ         BX
-	JNZ          loop366
+	JNZ          loop380
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -9078,15 +9324,15 @@ loop366:
 	ADDQ         BX, SI
 	ADDQ         BX, SI
 	ADDQ         $-12, AX
-	JMP          while362
+	JMP          while376
 
-done363:
-while367:
+done377:
+while381:
 	CMPQ    AX, $+4
-	JL      done368
+	JL      done382
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else369
+	JL      else383
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -9096,21 +9342,21 @@ while367:
 	ADDQ    BX, CX
 	VMOVUPD (CX), Y2
 	ADDQ    BX, CX
-	JMP     done370
+	JMP     done384
 
-else369:
+else383:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 
-done370:
+done384:
 	MOVQ tile_a+0(DI), R12
 	MOVQ tile_b+0(DI), CX
 	ADDQ R10, CX
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop371:
+loop385:
 	VMOVUPD      (CX), Y3
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y4
@@ -9123,7 +9369,7 @@ loop371:
 	ADDQ         R9, DX
 	ADDQ         R11, R12
 	DECQ         BX
-	JNZ          loop371
+	JNZ          loop385
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -9137,11 +9383,11 @@ loop371:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 	ADDQ         $-4, AX
-	JMP          while367
+	JMP          while381
 
-done368:
+done382:
 	CMPQ       AX, $+1
-	JL         else372
+	JL         else386
 	SHLQ       $0x03, AX
 	MOVQ       $-1, BX
 	BZHIQ      AX, BX, BX
@@ -9150,7 +9396,7 @@ done368:
 	VPMOVSXBQ  X15, Y15
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else373
+	JL         else387
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -9160,21 +9406,21 @@ done368:
 	ADDQ       BX, CX
 	VMASKMOVPD (CX), Y15, Y2
 	ADDQ       BX, CX
-	JMP        done374
+	JMP        done388
 
-else373:
+else387:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 
-done374:
+done388:
 	MOVQ tile_a+0(DI), R12
 	MOVQ tile_b+0(DI), CX
 	ADDQ R10, CX
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop375:
+loop389:
 	VMASKMOVPD   (CX), Y15, Y3
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y4
@@ -9187,7 +9433,7 @@ loop375:
 	ADDQ         R9, DX
 	ADDQ         R11, R12
 	DECQ         BX
-	JNZ          loop375
+	JNZ          loop389
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -9201,13 +9447,13 @@ loop375:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 
-else372:
+else386:
 	VZEROUPPER
 	RET
 
-smaller361:
+smaller375:
 	CMPQ AX, $+2
-	JL   smaller376
+	JL   smaller390
 	MOVQ tile_width+0(DI), AX
 	MOVQ tile_ahead+0(DI), SI
 	MOVQ tile_aStride+0(DI), R8
@@ -9215,12 +9461,12 @@ smaller361:
 	MOVQ tile_aStep+0(DI), R11
 	MOVQ $+0, R10
 
-while377:
+while391:
 	CMPQ    AX, $+16
-	JL      done378
+	JL      done392
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else379
+	JL      else393
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -9234,9 +9480,9 @@ while377:
 	VMOVUPD 64(CX), Y6
 	VMOVUPD 96(CX), Y7
 	ADDQ    BX, CX
-	JMP     done380
+	JMP     done394
 
-else379:
+else393:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -9246,14 +9492,14 @@ else379:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 
-done380:
+done394:
 	MOVQ tile_a+0(DI), R12
 	MOVQ tile_b+0(DI), CX
 	ADDQ R10, CX
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop381:
+loop395:
 	VMOVUPD      (CX), Y8
 	VMOVUPD      32(CX), Y9
 	VMOVUPD      64(CX), Y10
@@ -9274,7 +9520,7 @@ loop381:
 	ADDQ         R9, DX
 	ADDQ         R11, R12
 	DECQ         BX
-	JNZ          loop381
+	JNZ          loop395
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -9295,15 +9541,15 @@ loop381:
 	ADDQ         BX, SI
 	ADDQ         BX, SI
 	ADDQ         $-16, AX
-	JMP          while377
+	JMP          while391
 
-done378:
-while382:
+done392:
+while396:
 	CMPQ    AX, $+4
-	JL      done383
+	JL      done397
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else384
+	JL      else398
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -9311,20 +9557,20 @@ while382:
 	ADDQ    BX, CX
 	VMOVUPD (CX), Y1
 	ADDQ    BX, CX
-	JMP     done385
+	JMP     done399
 
-else384:
+else398:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 
-done385:
+done399:
 	MOVQ tile_a+0(DI), R12
 	MOVQ tile_b+0(DI), CX
 	ADDQ R10, CX
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop386:
+loop400:
 	VMOVUPD      (CX), Y2
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y3
@@ -9335,7 +9581,7 @@ loop386:
 	ADDQ         R9, DX
 	ADDQ         R11, R12
 	DECQ         BX
-	JNZ          loop386
+	JNZ          loop400
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -9347,11 +9593,11 @@ loop386:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 	ADDQ         $-4, AX
-	JMP          while382
+	JMP          while396
 
-done383:
+done397:
 	CMPQ       AX, $+1
-	JL         else387
+	JL         else401
 	SHLQ       $0x03, AX
 	MOVQ       $-1, BX
 	BZHIQ      AX, BX, BX
@@ -9360,7 +9606,7 @@ done383:
 	VPMOVSXBQ  X15, Y15
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else388
+	JL         else402
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -9368,20 +9614,20 @@ done383:
 	ADDQ       BX, CX
 	VMASKMOVPD (CX), Y15, Y1
 	ADDQ       BX, CX
-	JMP        done389
+	JMP        done403
 
-else388:
+else402:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 
-done389:
+done403:
 	MOVQ tile_a+0(DI), R12
 	MOVQ tile_b+0(DI), CX
 	ADDQ R10, CX
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop390:
+loop404:
 	VMASKMOVPD   (CX), Y15, Y2
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y3
@@ -9392,7 +9638,7 @@ loop390:
 	ADDQ         R9, DX
 	ADDQ         R11, R12
 	DECQ         BX
-	JNZ          loop390
+	JNZ          loop404
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -9404,13 +9650,13 @@ loop390:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 
-else387:
+else401:
 	VZEROUPPER
 	RET
 
-smaller376:
+smaller390:
 	CMPQ AX, $+1
-	JL   smaller391
+	JL   smaller405
 	MOVQ tile_width+0(DI), AX
 	MOVQ tile_ahead+0(DI), SI
 	MOVQ tile_aStride+0(DI), R8
@@ -9418,12 +9664,12 @@ smaller376:
 	MOVQ tile_aStep+0(DI), R11
 	MOVQ $+0, R10
 
-while392:
+while406:
 	CMPQ    AX, $+16
-	JL      done393
+	JL      done407
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else394
+	JL      else408
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
@@ -9432,22 +9678,22 @@ while392:
 	VMOVUPD 64(CX), Y2
 	VMOVUPD 96(CX), Y3
 	ADDQ    BX, CX
-	JMP     done395
+	JMP     done409
 
-else394:
+else408:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 
-done395:
+done409:
 	MOVQ tile_a+0(DI), R12
 	MOVQ tile_b+0(DI), CX
 	ADDQ R10, CX
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop396:
+loop410:
 	VMOVUPD      (CX), Y4
 	VMOVUPD      32(CX), Y5
 	VMOVUPD      64(CX), Y6
@@ -9463,7 +9709,7 @@ loop396:
 	ADDQ         R9, DX
 	ADDQ         R11, R12
 	DECQ         BX
-	JNZ          loop396
+	JNZ          loop410
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -9479,33 +9725,33 @@ loop396:
 	ADDQ         BX, SI
 	ADDQ         BX, SI
 	ADDQ         $-16, AX
-	JMP          while392
+	JMP          while406
 
-done393:
-while397:
+done407:
+while411:
 	CMPQ    AX, $+4
-	JL      done398
+	JL      done412
 	MOVQ    tile_accumulate+0(DI), BX
 	CMPQ    BX, $+1
-	JL      else399
+	JL      else413
 	MOVQ    tile_dst+0(DI), CX
 	ADDQ    R10, CX
 	MOVQ    tile_dstStride+0(DI), BX
 	VMOVUPD (CX), Y0
 	ADDQ    BX, CX
-	JMP     done400
+	JMP     done414
 
-else399:
+else413:
 	VXORPD Y0, Y0, Y0
 
-done400:
+done414:
 	MOVQ tile_a+0(DI), R12
 	MOVQ tile_b+0(DI), CX
 	ADDQ R10, CX
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop401:
+loop415:
 	VMOVUPD      (CX), Y1
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y2
@@ -9514,7 +9760,7 @@ loop401:
 	ADDQ         R9, DX
 	ADDQ         R11, R12
 	DECQ         BX
-	JNZ          loop401
+	JNZ          loop415
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -9524,11 +9770,11 @@ loop401:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 	ADDQ         $-4, AX
-	JMP          while397
+	JMP          while411
 
-done398:
+done412:
 	CMPQ       AX, $+1
-	JL         else402
+	JL         else416
 	SHLQ       $0x03, AX
 	MOVQ       $-1, BX
 	BZHIQ      AX, BX, BX
@@ -9537,25 +9783,25 @@ done398:
 	VPMOVSXBQ  X15, Y15
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else403
+	JL         else417
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
 	VMASKMOVPD (CX), Y15, Y0
 	ADDQ       BX, CX
-	JMP        done404
+	JMP        done418
 
-else403:
+else417:
 	VXORPD Y0, Y0, Y0
 
-done404:
+done418:
 	MOVQ tile_a+0(DI), R12
 	MOVQ tile_b+0(DI), CX
 	ADDQ R10, CX
 	MOVQ SI, DX
 	MOVQ tile_depth+0(DI), BX
 
-loop405:
+loop419:
 	VMASKMOVPD   (CX), Y15, Y1
 	PREFETCHT1   (DX)
 	VBROADCASTSD (R12), Y2
@@ -9564,7 +9810,7 @@ loop405:
 	ADDQ         R9, DX
 	ADDQ         R11, R12
 	DECQ         BX
-	JNZ          loop405
+	JNZ          loop419
 	MOVQ         tile_dst+0(DI), CX
 	ADDQ         R10, CX
 	MOVQ         tile_dstStride+0(DI), BX
@@ -9574,11 +9820,11 @@ loop405:
 	MOVQ         tile_aheadStep+0(DI), BX
 	ADDQ         BX, SI
 
-else402:
+else416:
 	VZEROUPPER
 	RET
 
-smaller391:
+smaller405:
 	VZEROUPPER
 	RET
 
@@ -9588,7 +9834,7 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), DI
 	MOVQ tile_height+0(DI), AX
 	CMPQ AX, $+3
-	JL   smaller406
+	JL   smaller420
 	MOVQ tile_width+0(DI), AX
 	MOVQ tile_ahead+0(DI), SI
 	MOVQ tile_aStride+0(DI), R8
@@ -9600,9 +9846,9 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-8
 	ADDQ R9, R12
 	MOVQ tile_b+0(DI), R11
 
-while407:
+while421:
 	CMPQ   AX, $+4
-	JL     done408
+	JL     done422
 	MOVQ   tile_a+0(DI), R13
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -9620,9 +9866,9 @@ while407:
 	MOVQ   SI, DX
 	MOVQ   tile_depth+0(DI), BX
 
-while409:
+while423:
 	CMPQ        BX, $+4
-	JL          done410
+	JL          done424
 	VMOVUPD     (R13), Y12
 	VMOVUPD     (R13)(R8*1), Y13
 	VMOVUPD     (R13)(R8*2), Y14
@@ -9650,11 +9896,11 @@ while409:
 	ADDQ        R15, DX
 	ADDQ        $+32, R13
 	ADDQ        $-4, BX
-	JMP         while409
+	JMP         while423
 
-done410:
+done424:
 	CMPQ        BX, $+1
-	JL          else411
+	JL          else425
 	SHLQ        $0x03, BX
 	MOVQ        $-1, DX
 	BZHIQ       BX, DX, DX
@@ -9689,10 +9935,10 @@ done410:
 	VMASKMOVPD  (CX)(R12*1), Y15, Y13
 	VFMADD231PD Y12, Y13, Y11
 
-else411:
+else425:
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else412
+	JL         else426
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -9720,9 +9966,9 @@ else411:
 	VADDPD     (CX), Y8, Y8
 	VMOVUPD    Y8, (CX)
 	ADDQ       BX, CX
-	JMP        done413
+	JMP        done427
 
-else412:
+else426:
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -9748,7 +9994,7 @@ else412:
 	VMOVUPD    Y8, (CX)
 	ADDQ       BX, CX
 
-done413:
+done427:
 	ADDQ $+32, R10
 	ADDQ R9, R11
 	ADDQ R9, SI
@@ -9759,12 +10005,12 @@ done413:
 	ADDQ R9, R11
 	ADDQ R9, SI
 	ADDQ $-4, AX
-	JMP  while407
+	JMP  while421
 
-done408:
-while414:
+done422:
+while428:
 	CMPQ   AX, $+1
-	JL     done415
+	JL     done429
 	MOVQ   tile_a+0(DI), R13
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -9773,9 +10019,9 @@ while414:
 	MOVQ   SI, DX
 	MOVQ   tile_depth+0(DI), BX
 
-while416:
+while430:
 	CMPQ        BX, $+4
-	JL          done417
+	JL          done431
 	VMOVUPD     (R13), Y3
 	VMOVUPD     (R13)(R8*1), Y4
 	VMOVUPD     (R13)(R8*2), Y5
@@ -9788,11 +10034,11 @@ while416:
 	ADDQ        R15, DX
 	ADDQ        $+32, R13
 	ADDQ        $-4, BX
-	JMP         while416
+	JMP         while430
 
-done417:
+done431:
 	CMPQ        BX, $+1
-	JL          else418
+	JL          else432
 	SHLQ        $0x03, BX
 	MOVQ        $-1, DX
 	BZHIQ       BX, DX, DX
@@ -9809,10 +10055,10 @@ done417:
 	VMASKMOVPD  (CX), Y15, Y4
 	VFMADD231PD Y3, Y4, Y2
 
-else418:
+else432:
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else419
+	JL         else433
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -9837,9 +10083,9 @@ else418:
 	VADDSD     (CX), X2, X2
 	VMOVSD     X2, (CX)
 	ADDQ       BX, CX
-	JMP        done420
+	JMP        done434
 
-else419:
+else433:
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -9862,20 +10108,20 @@ else419:
 	VMOVSD     X2, (CX)
 	ADDQ       BX, CX
 
-done420:
+done434:
 	ADDQ $+8, R10
 	ADDQ R9, R11
 	ADDQ R9, SI
 	ADDQ $-1, AX
-	JMP  while414
+	JMP  while428
 
-done415:
+done429:
 	VZEROUPPER
 	RET
 
-smaller406:
+smaller420:
 	CMPQ AX, $+2
-	JL   smaller421
+	JL   smaller435
 	MOVQ tile_width+0(DI), AX
 	MOVQ tile_ahead+0(DI), SI
 	MOVQ tile_aStride+0(DI), R8
@@ -9887,9 +10133,9 @@ smaller406:
 	ADDQ R9, R12
 	MOVQ tile_b+0(DI), R11
 
-while422:
+while436:
 	CMPQ   AX, $+4
-	JL     done423
+	JL     done437
 	MOVQ   tile_a+0(DI), R13
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -9903,9 +10149,9 @@ while422:
 	MOVQ   SI, DX
 	MOVQ   tile_depth+0(DI), BX
 
-while424:
+while438:
 	CMPQ        BX, $+4
-	JL          done425
+	JL          done439
 	VMOVUPD     (R13), Y8
 	VMOVUPD     (R13)(R8*1), Y9
 	VMOVUPD     (CX), Y10
@@ -9928,11 +10174,11 @@ while424:
 	ADDQ        R15, DX
 	ADDQ        $+32, R13
 	ADDQ        $-4, BX
-	JMP         while424
+	JMP         while438
 
-done425:
+done439:
 	CMPQ        BX, $+1
-	JL          else426
+	JL          else440
 	SHLQ        $0x03, BX
 	MOVQ        $-1, DX
 	BZHIQ       BX, DX, DX
@@ -9958,10 +10204,10 @@ done425:
 	VMASKMOVPD  (CX)(R12*1), Y15, Y9
 	VFMADD231PD Y8, Y9, Y7
 
-else426:
+else440:
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else427
+	JL         else441
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -9981,9 +10227,9 @@ else426:
 	VADDPD     (CX), Y4, Y4
 	VMOVUPD    Y4, (CX)
 	ADDQ       BX, CX
-	JMP        done428
+	JMP        done442
 
-else427:
+else441:
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -10002,7 +10248,7 @@ else427:
 	VMOVUPD    Y4, (CX)
 	ADDQ       BX, CX
 
-done428:
+done442:
 	ADDQ $+32, R10
 	ADDQ R9, R11
 	ADDQ R9, SI
@@ -10013,12 +10259,12 @@ done428:
 	ADDQ R9, R11
 	ADDQ R9, SI
 	ADDQ $-4, AX
-	JMP  while422
+	JMP  while436
 
-done423:
-while429:
+done437:
+while443:
 	CMPQ   AX, $+1
-	JL     done430
+	JL     done444
 	MOVQ   tile_a+0(DI), R13
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -10026,9 +10272,9 @@ while429:
 	MOVQ   SI, DX
 	MOVQ   tile_depth+0(DI), BX
 
-while431:
+while445:
 	CMPQ        BX, $+4
-	JL          done432
+	JL          done446
 	VMOVUPD     (R13), Y2
 	VMOVUPD     (R13)(R8*1), Y3
 	VMOVUPD     (CX), Y4
@@ -10039,11 +10285,11 @@ while431:
 	ADDQ        R15, DX
 	ADDQ        $+32, R13
 	ADDQ        $-4, BX
-	JMP         while431
+	JMP         while445
 
-done432:
+done446:
 	CMPQ        BX, $+1
-	JL          else433
+	JL          else447
 	SHLQ        $0x03, BX
 	MOVQ        $-1, DX
 	BZHIQ       BX, DX, DX
@@ -10057,10 +10303,10 @@ done432:
 	VMASKMOVPD  (CX), Y15, Y3
 	VFMADD231PD Y2, Y3, Y1
 
-else433:
+else447:
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else434
+	JL         else448
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -10078,9 +10324,9 @@ else433:
 	VADDSD     (CX), X1, X1
 	VMOVSD     X1, (CX)
 	ADDQ       BX, CX
-	JMP        done435
+	JMP        done449
 
-else434:
+else448:
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -10097,20 +10343,20 @@ else434:
 	VMOVSD     X1, (CX)
 	ADDQ       BX, CX
 
-done435:
+done449:
 	ADDQ $+8, R10
 	ADDQ R9, R11
 	ADDQ R9, SI
 	ADDQ $-1, AX
-	JMP  while429
+	JMP  while443
 
-done430:
+done444:
 	VZEROUPPER
 	RET
 
-smaller421:
+smaller435:
 	CMPQ AX, $+1
-	JL   smaller436
+	JL   smaller450
 	MOVQ tile_width+0(DI), AX
 	MOVQ tile_ahead+0(DI), SI
 	MOVQ tile_aStride+0(DI), R8
@@ -10122,9 +10368,9 @@ smaller421:
 	ADDQ R9, R12
 	MOVQ tile_b+0(DI), R11
 
-while437:
+while451:
 	CMPQ   AX, $+4
-	JL     done438
+	JL     done452
 	MOVQ   tile_a+0(DI), R13
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
@@ -10134,9 +10380,9 @@ while437:
 	MOVQ   SI, DX
 	MOVQ   tile_depth+0(DI), BX
 
-while439:
+while453:
 	CMPQ        BX, $+4
-	JL          done440
+	JL          done454
 	VMOVUPD     (R13), Y4
 	VMOVUPD     (CX), Y5
 	PREFETCHT1  (DX)
@@ -10154,11 +10400,11 @@ while439:
 	ADDQ        R15, DX
 	ADDQ        $+32, R13
 	ADDQ        $-4, BX
-	JMP         while439
+	JMP         while453
 
-done440:
+done454:
 	CMPQ        BX, $+1
-	JL          else441
+	JL          else455
 	SHLQ        $0x03, BX
 	MOVQ        $-1, DX
 	BZHIQ       BX, DX, DX
@@ -10175,10 +10421,10 @@ done440:
 	VMASKMOVPD  (CX)(R12*1), Y15, Y5
 	VFMADD231PD Y4, Y5, Y3
 
-else441:
+else455:
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else442
+	JL         else456
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -10190,9 +10436,9 @@ else441:
 	VADDPD     (CX), Y0, Y0
 	VMOVUPD    Y0, (CX)
 	ADDQ       BX, CX
-	JMP        done443
+	JMP        done457
 
-else442:
+else456:
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -10204,7 +10450,7 @@ else442:
 	VMOVUPD    Y0, (CX)
 	ADDQ       BX, CX
 
-done443:
+done457:
 	ADDQ $+32, R10
 	ADDQ R9, R11
 	ADDQ R9, SI
@@ -10215,21 +10461,21 @@ done443:
 	ADDQ R9, R11
 	ADDQ R9, SI
 	ADDQ $-4, AX
-	JMP  while437
+	JMP  while451
 
-done438:
-while444:
+done452:
+while458:
 	CMPQ   AX, $+1
-	JL     done445
+	JL     done459
 	MOVQ   tile_a+0(DI), R13
 	VXORPD Y0, Y0, Y0
 	MOVQ   R11, CX
 	MOVQ   SI, DX
 	MOVQ   tile_depth+0(DI), BX
 
-while446:
+while460:
 	CMPQ        BX, $+4
-	JL          done447
+	JL          done461
 	VMOVUPD     (R13), Y1
 	VMOVUPD     (CX), Y2
 	PREFETCHT1  (DX)
@@ -10238,11 +10484,11 @@ while446:
 	ADDQ        R15, DX
 	ADDQ        $+32, R13
 	ADDQ        $-4, BX
-	JMP         while446
+	JMP         while460
 
-done447:
+done461:
 	CMPQ        BX, $+1
-	JL          else448
+	JL          else462
 	SHLQ        $0x03, BX
 	MOVQ        $-1, DX
 	BZHIQ       BX, DX, DX
@@ -10253,10 +10499,10 @@ done447:
 	VMASKMOVPD  (CX), Y15, Y2
 	VFMADD231PD Y1, Y2, Y0
 
-else448:
+else462:
 	MOVQ       tile_accumulate+0(DI), BX
 	CMPQ       BX, $+1
-	JL         else449
+	JL         else463
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -10267,9 +10513,9 @@ else448:
 	VADDSD     (CX), X0, X0
 	VMOVSD     X0, (CX)
 	ADDQ       BX, CX
-	JMP        done450
+	JMP        done464
 
-else449:
+else463:
 	MOVQ       tile_dst+0(DI), CX
 	ADDQ       R10, CX
 	MOVQ       tile_dstStride+0(DI), BX
@@ -10280,18 +10526,246 @@ else449:
 	VMOVSD     X0, (CX)
 	ADDQ       BX, CX
 
-done450:
+done464:
 	ADDQ $+8, R10
 	ADDQ R9, R11
 	ADDQ R9, SI
 	ADDQ $-1, AX
-	JMP  while444
+	JMP  while458
 
-done445:
+done459:
 	VZEROUPPER
 	RET
 
-smaller436:
+smaller450:
+	VZEROUPPER
+	RET
+
+// func bothAVX2(t *byte)
+// Requires: AVX, AVX2, BMI2, FMA3, MMX+
+TEXT ·bothAVX2(SB), NOSPLIT, $0-8
+	MOVQ t+0(FP), DI
+	MOVQ tile_width+0(DI), AX
+	MOVQ tile_ahead+0(DI), SI
+	MOVQ tile_aStride+0(DI), R8
+	MOVQ tile_bStride+0(DI), R9
+	MOVQ $+0, R10
+	MOVQ tile_aheadStep+0(DI), R15
+	MOVQ R9, R12
+	ADDQ R9, R12
+	ADDQ R9, R12
+	MOVQ tile_b+0(DI), R11
+
+while465:
+	CMPQ         AX, $+4
+	JL           done466
+	MOVQ         tile_left+0(DI), CX
+	ADDQ         R10, CX
+	VBROADCASTSD (CX), Y4
+	ADDQ         $+8, CX
+	VBROADCASTSD (CX), Y5
+	ADDQ         $+8, CX
+	VBROADCASTSD (CX), Y6
+	ADDQ         $+8, CX
+	VBROADCASTSD (CX), Y7
+	ADDQ         $+8, CX
+	MOVQ         tile_a+0(DI), R13
+	MOVQ         tile_columns+0(DI), R14
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	MOVQ         R11, CX
+	MOVQ         SI, DX
+	MOVQ         tile_depth+0(DI), BX
+
+while467:
+	CMPQ        BX, $+4
+	JL          done468
+	VMOVUPD     (R13), Y8
+	VMOVUPD     (R14), Y9
+	VMOVUPD     (CX), Y10
+	PREFETCHT1  (DX)
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y4, Y9
+	VMOVUPD     (CX)(R9*1), Y10
+	PREFETCHT1  (DX)(R9*1)
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y5, Y9
+	VMOVUPD     (CX)(R9*2), Y10
+	PREFETCHT1  (DX)(R9*2)
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y6, Y9
+	VMOVUPD     (CX)(R12*1), Y10
+	PREFETCHT1  (DX)(R12*1)
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y7, Y9
+	VMOVUPD     Y9, (R14)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, R13
+	ADDQ        $+32, R14
+	ADDQ        $-4, BX
+	JMP         while467
+
+done468:
+	CMPQ        BX, $+1
+	JL          else469
+	SHLQ        $0x03, BX
+	MOVQ        $-1, DX
+	BZHIQ       BX, DX, DX
+	SHRQ        $0x03, BX
+	VMOVQ       DX, X15
+	VPMOVSXBQ   X15, Y15
+	VMASKMOVPD  (R13), Y15, Y8
+	VMASKMOVPD  (R14), Y15, Y9
+	VMASKMOVPD  (CX), Y15, Y10
+	VFMADD231PD Y10, Y8, Y0
+	VFMADD231PD Y10, Y4, Y9
+	VMASKMOVPD  (CX)(R9*1), Y15, Y10
+	VFMADD231PD Y10, Y8, Y1
+	VFMADD231PD Y10, Y5, Y9
+	VMASKMOVPD  (CX)(R9*2), Y15, Y10
+	VFMADD231PD Y10, Y8, Y2
+	VFMADD231PD Y10, Y6, Y9
+	VMASKMOVPD  (CX)(R12*1), Y15, Y10
+	VFMADD231PD Y10, Y8, Y3
+	VFMADD231PD Y10, Y7, Y9
+	VMASKMOVPD  Y9, Y15, (R14)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, R13
+	ADDQ        $+32, R14
+
+else469:
+	MOVQ       tile_accumulate+0(DI), BX
+	CMPQ       BX, $+1
+	JL         else470
+	MOVQ       tile_dst+0(DI), CX
+	ADDQ       R10, CX
+	MOVQ       tile_dstStride+0(DI), BX
+	VHADDPD    Y1, Y0, Y0
+	VHADDPD    Y3, Y2, Y2
+	VPERM2F128 $0x31, Y2, Y0, Y4
+	VPERM2F128 $0x20, Y2, Y0, Y0
+	VADDPD     Y4, Y0, Y0
+	VADDPD     (CX), Y0, Y0
+	VMOVUPD    Y0, (CX)
+	ADDQ       BX, CX
+	JMP        done471
+
+else470:
+	MOVQ       tile_dst+0(DI), CX
+	ADDQ       R10, CX
+	MOVQ       tile_dstStride+0(DI), BX
+	VHADDPD    Y1, Y0, Y0
+	VHADDPD    Y3, Y2, Y2
+	VPERM2F128 $0x31, Y2, Y0, Y4
+	VPERM2F128 $0x20, Y2, Y0, Y0
+	VADDPD     Y4, Y0, Y0
+	VMOVUPD    Y0, (CX)
+	ADDQ       BX, CX
+
+done471:
+	ADDQ $+32, R10
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ $-4, AX
+	JMP  while465
+
+done466:
+while472:
+	CMPQ         AX, $+1
+	JL           done473
+	MOVQ         tile_left+0(DI), CX
+	ADDQ         R10, CX
+	VBROADCASTSD (CX), Y1
+	ADDQ         $+8, CX
+	MOVQ         tile_a+0(DI), R13
+	MOVQ         tile_columns+0(DI), R14
+	VXORPD       Y0, Y0, Y0
+	MOVQ         R11, CX
+	MOVQ         SI, DX
+	MOVQ         tile_depth+0(DI), BX
+
+while474:
+	CMPQ        BX, $+4
+	JL          done475
+	VMOVUPD     (R13), Y2
+	VMOVUPD     (R14), Y3
+	VMOVUPD     (CX), Y4
+	PREFETCHT1  (DX)
+	VFMADD231PD Y4, Y2, Y0
+	VFMADD231PD Y4, Y1, Y3
+	VMOVUPD     Y3, (R14)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, R13
+	ADDQ        $+32, R14
+	ADDQ        $-4, BX
+	JMP         while474
+
+done475:
+	CMPQ        BX, $+1
+	JL          else476
+	SHLQ        $0x03, BX
+	MOVQ        $-1, DX
+	BZHIQ       BX, DX, DX
+	SHRQ        $0x03, BX
+	VMOVQ       DX, X15
+	VPMOVSXBQ   X15, Y15
+	VMASKMOVPD  (R13), Y15, Y2
+	VMASKMOVPD  (R14), Y15, Y3
+	VMASKMOVPD  (CX), Y15, Y4
+	VFMADD231PD Y4, Y2, Y0
+	VFMADD231PD Y4, Y1, Y3
+	VMASKMOVPD  Y3, Y15, (R14)
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, R13
+	ADDQ        $+32, R14
+
+else476:
+	MOVQ       tile_accumulate+0(DI), BX
+	CMPQ       BX, $+1
+	JL         else477
+	MOVQ       tile_dst+0(DI), CX
+	ADDQ       R10, CX
+	MOVQ       tile_dstStride+0(DI), BX
+	VHADDPD    Y0, Y0, Y0
+	VPERM2F128 $0x31, Y0, Y0, Y1
+	VPERM2F128 $0x20, Y0, Y0, Y0
+	VADDPD     Y1, Y0, Y0
+	VADDSD     (CX), X0, X0
+	VMOVSD     X0, (CX)
+	ADDQ       BX, CX
+	JMP        done478
+
+else477:
+	MOVQ       tile_dst+0(DI), CX
+	ADDQ       R10, CX
+	MOVQ       tile_dstStride+0(DI), BX
+	VHADDPD    Y0, Y0, Y0
+	VPERM2F128 $0x31, Y0, Y0, Y1
+	VPERM2F128 $0x20, Y0, Y0, Y0
+	VADDPD     Y1, Y0, Y0
+	VMOVSD     X0, (CX)
+	ADDQ       BX, CX
+
+done478:
+	ADDQ $+8, R10
+	ADDQ R9, R11
+	ADDQ R9, SI
+	ADDQ $-1, AX
+	JMP  while472
+
+done473:
 	VZEROUPPER
 	RET
 
@@ -10301,7 +10775,7 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-8
 	MOVQ   t+0(FP), DI
 	MOVQ   gathering_vectors+0(DI), AX
 	CMPQ   AX, $+7
-	JL     smaller451
+	JL     smaller479
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10321,11 +10795,11 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-8
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop452:
+loop480:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop453:
+loop481:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -10338,7 +10812,7 @@ loop453:
 	VADDPD      192(SI), Y13, Y13
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop453
+	JNZ         loop481
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -10365,7 +10839,7 @@ loop453:
 	VXORPD      Y13, Y13, Y13
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop452
+	JNZ         loop480
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Y7
 	VMOVUPD     32(SI), Y8
@@ -10399,9 +10873,9 @@ loop453:
 	VZEROUPPER
 	RET
 
-smaller451:
+smaller479:
 	CMPQ   AX, $+6
-	JL     smaller454
+	JL     smaller482
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10419,11 +10893,11 @@ smaller451:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop455:
+loop483:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop456:
+loop484:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -10435,7 +10909,7 @@ loop456:
 	VADDPD      160(SI), Y11, Y11
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop456
+	JNZ         loop484
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -10459,7 +10933,7 @@ loop456:
 	VXORPD      Y11, Y11, Y11
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop455
+	JNZ         loop483
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Y6
 	VMOVUPD     32(SI), Y7
@@ -10489,9 +10963,9 @@ loop456:
 	VZEROUPPER
 	RET
 
-smaller454:
+smaller482:
 	CMPQ   AX, $+5
-	JL     smaller457
+	JL     smaller485
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10507,11 +10981,11 @@ smaller454:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop458:
+loop486:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop459:
+loop487:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -10522,7 +10996,7 @@ loop459:
 	VADDPD      128(SI), Y9, Y9
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop459
+	JNZ         loop487
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -10543,7 +11017,7 @@ loop459:
 	VXORPD      Y9, Y9, Y9
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop458
+	JNZ         loop486
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Y5
 	VMOVUPD     32(SI), Y6
@@ -10569,9 +11043,9 @@ loop459:
 	VZEROUPPER
 	RET
 
-smaller457:
+smaller485:
 	CMPQ   AX, $+4
-	JL     smaller460
+	JL     smaller488
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10585,11 +11059,11 @@ smaller457:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop461:
+loop489:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop462:
+loop490:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -10599,7 +11073,7 @@ loop462:
 	VADDPD      96(SI), Y7, Y7
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop462
+	JNZ         loop490
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -10617,7 +11091,7 @@ loop462:
 	VXORPD      Y7, Y7, Y7
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop461
+	JNZ         loop489
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Y4
 	VMOVUPD     32(SI), Y5
@@ -10639,9 +11113,9 @@ loop462:
 	VZEROUPPER
 	RET
 
-smaller460:
+smaller488:
 	CMPQ   AX, $+3
-	JL     smaller463
+	JL     smaller491
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10653,11 +11127,11 @@ smaller460:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop464:
+loop492:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop465:
+loop493:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -10666,7 +11140,7 @@ loop465:
 	VADDPD      64(SI), Y5, Y5
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop465
+	JNZ         loop493
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -10681,7 +11155,7 @@ loop465:
 	VXORPD      Y5, Y5, Y5
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop464
+	JNZ         loop492
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Y3
 	VMOVUPD     32(SI), Y4
@@ -10699,9 +11173,9 @@ loop465:
 	VZEROUPPER
 	RET
 
-smaller463:
+smaller491:
 	CMPQ   AX, $+2
-	JL     smaller466
+	JL     smaller494
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10711,11 +11185,11 @@ smaller463:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop467:
+loop495:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop468:
+loop496:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
@@ -10723,7 +11197,7 @@ loop468:
 	VADDPD      32(SI), Y3, Y3
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop468
+	JNZ         loop496
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -10735,7 +11209,7 @@ loop468:
 	VXORPD      Y3, Y3, Y3
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop467
+	JNZ         loop495
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Y2
 	VMOVUPD     32(SI), Y3
@@ -10749,9 +11223,9 @@ loop468:
 	VZEROUPPER
 	RET
 
-smaller466:
+smaller494:
 	CMPQ   AX, $+1
-	JL     smaller469
+	JL     smaller497
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   gathering_inner+0(DI), R8
@@ -10759,18 +11233,18 @@ smaller466:
 	MOVQ   gathering_fibers+0(DI), AX
 	MOVQ   gathering_count+0(DI), BX
 
-loop470:
+loop498:
 	MOVQ (AX), CX
 	MOVL 8(AX), DX
 
-loop471:
+loop499:
 	MOVL        (CX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R8, SI
 	VADDPD      (SI), Y1, Y1
 	ADDQ        $+4, CX
 	DECQ        DX
-	JNZ         loop471
+	JNZ         loop499
 	MOVL        12(AX), SI
 	IMULQ       gathering_stride+0(DI), SI
 	ADDQ        R9, SI
@@ -10779,7 +11253,7 @@ loop471:
 	VXORPD      Y1, Y1, Y1
 	ADDQ        $+16, AX
 	DECQ        BX
-	JNZ         loop470
+	JNZ         loop498
 	MOVQ        gathering_scale+0(DI), SI
 	VMOVUPD     (SI), Y1
 	MOVQ        gathering_dst+0(DI), SI
@@ -10789,6 +11263,6 @@ loop471:
 	VZEROUPPER
 	RET
 
-smaller469:
+smaller497:
 	VZEROUPPER
 	RET

@@ -9,6 +9,8 @@ func (k Kernel) run(t *tile, form Form) {
 	switch {
 	case k == Go:
 		t.runGo(form)
+	case form == bothWays:
+		bothNEON(t)
 	case form == ABt:
 		dotNEON(t)
 	default:
@@ -29,6 +31,9 @@ func mulNEON(t *tile)
 
 //go:noescape
 func dotNEON(t *tile)
+
+//go:noescape
+func bothNEON(t *tile)
 
 //go:noescape
 func gatherNEON(t *gathering)

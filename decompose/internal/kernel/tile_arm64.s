@@ -5688,11 +5688,206 @@ done265:
 smaller256:
 	RET
 
+TEXT ·bothNEON(SB), NOSPLIT, $0-8
+	MOVD t+0(FP), R0
+	MOVD tile_width(R0), R1
+	MOVD tile_ahead(R0), R5
+	MOVD tile_aStride(R0), R6
+	MOVD tile_bStride(R0), R7
+	MOVD $0, R8
+	MOVD tile_aheadStep(R0), R13
+	MOVD R7, R10
+	ADD R7, R10
+	ADD R7, R10
+	MOVD tile_b(R0), R9
+while271:
+	CMP $4, R1
+	BLT done272
+	MOVD tile_left(R0), R3
+	ADD R8, R3
+	VLD1R 0(R3), [V4.D2]
+	ADD $8, R3
+	VLD1R 0(R3), [V5.D2]
+	ADD $8, R3
+	VLD1R 0(R3), [V6.D2]
+	ADD $8, R3
+	VLD1R 0(R3), [V7.D2]
+	ADD $8, R3
+	MOVD tile_a(R0), R11
+	MOVD tile_columns(R0), R12
+	VEOR V0.B16, V0.B16, V0.B16
+	VEOR V1.B16, V1.B16, V1.B16
+	VEOR V2.B16, V2.B16, V2.B16
+	VEOR V3.B16, V3.B16, V3.B16
+	MOVD R9, R3
+	MOVD R5, R4
+	MOVD tile_depth(R0), R2
+while273:
+	CMP $2, R2
+	BLT done274
+	FMOVQ 0(R11), F8
+	FMOVQ 0(R12), F9
+	FMOVQ 0(R3), F10
+	VFMLA V10.D2, V8.D2, V0.D2
+	VFMLA V10.D2, V4.D2, V9.D2
+	ADD R7<<0, R3, R14
+	FMOVQ 0(R14), F10
+	VFMLA V10.D2, V8.D2, V1.D2
+	VFMLA V10.D2, V5.D2, V9.D2
+	ADD R7<<1, R3, R14
+	FMOVQ 0(R14), F10
+	VFMLA V10.D2, V8.D2, V2.D2
+	VFMLA V10.D2, V6.D2, V9.D2
+	ADD R10<<0, R3, R14
+	FMOVQ 0(R14), F10
+	VFMLA V10.D2, V8.D2, V3.D2
+	VFMLA V10.D2, V7.D2, V9.D2
+	FMOVQ F9, 0(R12)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R11
+	ADD $16, R12
+	ADD $-2, R2
+	B while273
+done274:
+	CMP $1, R2
+	BLT else275
+	FMOVD 0(R11), F8
+	FMOVD 0(R12), F9
+	FMOVD 0(R3), F10
+	VFMLA V10.D2, V8.D2, V0.D2
+	VFMLA V10.D2, V4.D2, V9.D2
+	ADD R7<<0, R3, R14
+	FMOVD 0(R14), F10
+	VFMLA V10.D2, V8.D2, V1.D2
+	VFMLA V10.D2, V5.D2, V9.D2
+	ADD R7<<1, R3, R14
+	FMOVD 0(R14), F10
+	VFMLA V10.D2, V8.D2, V2.D2
+	VFMLA V10.D2, V6.D2, V9.D2
+	ADD R10<<0, R3, R14
+	FMOVD 0(R14), F10
+	VFMLA V10.D2, V8.D2, V3.D2
+	VFMLA V10.D2, V7.D2, V9.D2
+	FMOVD F9, 0(R12)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R11
+	ADD $16, R12
+else275:
+	MOVD tile_accumulate(R0), R2
+	CMP $1, R2
+	BLT else276
+	MOVD tile_dst(R0), R3
+	ADD R8, R3
+	MOVD tile_dstStride(R0), R2
+	WORD $0x6e61d400 // FADDP V0.2D, V0.2D, V1.2D
+	FMOVQ 0(R3), F4
+	WORD $0x4e64d400 // FADD V0.2D, V0.2D, V4.2D
+	FMOVQ F0, 0(R3)
+	WORD $0x6e63d442 // FADDP V2.2D, V2.2D, V3.2D
+	FMOVQ 16(R3), F4
+	WORD $0x4e64d442 // FADD V2.2D, V2.2D, V4.2D
+	FMOVQ F2, 16(R3)
+	ADD R2, R3
+	B done277
+else276:
+	MOVD tile_dst(R0), R3
+	ADD R8, R3
+	MOVD tile_dstStride(R0), R2
+	WORD $0x6e61d400 // FADDP V0.2D, V0.2D, V1.2D
+	FMOVQ F0, 0(R3)
+	WORD $0x6e63d442 // FADDP V2.2D, V2.2D, V3.2D
+	FMOVQ F2, 16(R3)
+	ADD R2, R3
+done277:
+	ADD $32, R8
+	ADD R7, R9
+	ADD R7, R5
+	ADD R7, R9
+	ADD R7, R5
+	ADD R7, R9
+	ADD R7, R5
+	ADD R7, R9
+	ADD R7, R5
+	ADD $-4, R1
+	B while271
+done272:
+while278:
+	CMP $1, R1
+	BLT done279
+	MOVD tile_left(R0), R3
+	ADD R8, R3
+	VLD1R 0(R3), [V1.D2]
+	ADD $8, R3
+	MOVD tile_a(R0), R11
+	MOVD tile_columns(R0), R12
+	VEOR V0.B16, V0.B16, V0.B16
+	MOVD R9, R3
+	MOVD R5, R4
+	MOVD tile_depth(R0), R2
+while280:
+	CMP $2, R2
+	BLT done281
+	FMOVQ 0(R11), F2
+	FMOVQ 0(R12), F3
+	FMOVQ 0(R3), F4
+	VFMLA V4.D2, V2.D2, V0.D2
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVQ F3, 0(R12)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R11
+	ADD $16, R12
+	ADD $-2, R2
+	B while280
+done281:
+	CMP $1, R2
+	BLT else282
+	FMOVD 0(R11), F2
+	FMOVD 0(R12), F3
+	FMOVD 0(R3), F4
+	VFMLA V4.D2, V2.D2, V0.D2
+	VFMLA V4.D2, V1.D2, V3.D2
+	FMOVD F3, 0(R12)
+	ADD $16, R3
+	ADD $16, R4
+	ADD $16, R11
+	ADD $16, R12
+else282:
+	MOVD tile_accumulate(R0), R2
+	CMP $1, R2
+	BLT else283
+	MOVD tile_dst(R0), R3
+	ADD R8, R3
+	MOVD tile_dstStride(R0), R2
+	WORD $0x6e60d400 // FADDP V0.2D, V0.2D, V0.2D
+	FMOVD 0(R3), F1
+	WORD $0x4e61d400 // FADD V0.2D, V0.2D, V1.2D
+	FMOVD F0, 0(R3)
+	ADD R2, R3
+	B done284
+else283:
+	MOVD tile_dst(R0), R3
+	ADD R8, R3
+	MOVD tile_dstStride(R0), R2
+	WORD $0x6e60d400 // FADDP V0.2D, V0.2D, V0.2D
+	FMOVD F0, 0(R3)
+	ADD R2, R3
+done284:
+	ADD $8, R8
+	ADD R7, R9
+	ADD R7, R5
+	ADD $-1, R1
+	B while278
+done279:
+	RET
+
 TEXT ·gatherNEON(SB), NOSPLIT, $0-8
 	MOVD t+0(FP), R0
 	MOVD gathering_vectors(R0), R1
 	CMP $15, R1
-	BLT smaller271
+	BLT smaller285
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -5727,10 +5922,10 @@ TEXT ·gatherNEON(SB), NOSPLIT, $0-8
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop272:
+loop286:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop273:
+loop287:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -5767,7 +5962,7 @@ loop273:
 	WORD $0x4e7ed7bd // FADD V29.2D, V29.2D, V30.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop273
+	BNE loop287
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -5819,7 +6014,7 @@ loop273:
 	VEOR V29.B16, V29.B16, V29.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop272
+	BNE loop286
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F15
 	FMOVQ 16(R5), F16
@@ -5883,9 +6078,9 @@ loop273:
 	VFMLA V14.D2, V29.D2, V30.D2
 	FMOVQ F30, 224(R5)
 	RET
-smaller271:
+smaller285:
 	CMP $14, R1
-	BLT smaller274
+	BLT smaller288
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -5918,10 +6113,10 @@ smaller271:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop275:
+loop289:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop276:
+loop290:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -5956,7 +6151,7 @@ loop276:
 	WORD $0x4e7cd77b // FADD V27.2D, V27.2D, V28.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop276
+	BNE loop290
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6005,7 +6200,7 @@ loop276:
 	VEOR V27.B16, V27.B16, V27.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop275
+	BNE loop289
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F14
 	FMOVQ 16(R5), F15
@@ -6065,9 +6260,9 @@ loop276:
 	VFMLA V13.D2, V27.D2, V28.D2
 	FMOVQ F28, 208(R5)
 	RET
-smaller274:
+smaller288:
 	CMP $13, R1
-	BLT smaller277
+	BLT smaller291
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -6098,10 +6293,10 @@ smaller274:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop278:
+loop292:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop279:
+loop293:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6134,7 +6329,7 @@ loop279:
 	WORD $0x4e7ad739 // FADD V25.2D, V25.2D, V26.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop279
+	BNE loop293
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6180,7 +6375,7 @@ loop279:
 	VEOR V25.B16, V25.B16, V25.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop278
+	BNE loop292
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F13
 	FMOVQ 16(R5), F14
@@ -6236,9 +6431,9 @@ loop279:
 	VFMLA V12.D2, V25.D2, V26.D2
 	FMOVQ F26, 192(R5)
 	RET
-smaller277:
+smaller291:
 	CMP $12, R1
-	BLT smaller280
+	BLT smaller294
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -6267,10 +6462,10 @@ smaller277:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop281:
+loop295:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop282:
+loop296:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6301,7 +6496,7 @@ loop282:
 	WORD $0x4e78d6f7 // FADD V23.2D, V23.2D, V24.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop282
+	BNE loop296
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6344,7 +6539,7 @@ loop282:
 	VEOR V23.B16, V23.B16, V23.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop281
+	BNE loop295
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F12
 	FMOVQ 16(R5), F13
@@ -6396,9 +6591,9 @@ loop282:
 	VFMLA V11.D2, V23.D2, V24.D2
 	FMOVQ F24, 176(R5)
 	RET
-smaller280:
+smaller294:
 	CMP $11, R1
-	BLT smaller283
+	BLT smaller297
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -6425,10 +6620,10 @@ smaller280:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop284:
+loop298:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop285:
+loop299:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6457,7 +6652,7 @@ loop285:
 	WORD $0x4e76d6b5 // FADD V21.2D, V21.2D, V22.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop285
+	BNE loop299
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6497,7 +6692,7 @@ loop285:
 	VEOR V21.B16, V21.B16, V21.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop284
+	BNE loop298
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F11
 	FMOVQ 16(R5), F12
@@ -6545,9 +6740,9 @@ loop285:
 	VFMLA V10.D2, V21.D2, V22.D2
 	FMOVQ F22, 160(R5)
 	RET
-smaller283:
+smaller297:
 	CMP $10, R1
-	BLT smaller286
+	BLT smaller300
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -6572,10 +6767,10 @@ smaller283:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop287:
+loop301:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop288:
+loop302:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6602,7 +6797,7 @@ loop288:
 	WORD $0x4e74d673 // FADD V19.2D, V19.2D, V20.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop288
+	BNE loop302
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6639,7 +6834,7 @@ loop288:
 	VEOR V19.B16, V19.B16, V19.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop287
+	BNE loop301
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F10
 	FMOVQ 16(R5), F11
@@ -6683,9 +6878,9 @@ loop288:
 	VFMLA V9.D2, V19.D2, V20.D2
 	FMOVQ F20, 144(R5)
 	RET
-smaller286:
+smaller300:
 	CMP $9, R1
-	BLT smaller289
+	BLT smaller303
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -6708,10 +6903,10 @@ smaller286:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop290:
+loop304:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop291:
+loop305:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6736,7 +6931,7 @@ loop291:
 	WORD $0x4e72d631 // FADD V17.2D, V17.2D, V18.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop291
+	BNE loop305
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6770,7 +6965,7 @@ loop291:
 	VEOR V17.B16, V17.B16, V17.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop290
+	BNE loop304
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F9
 	FMOVQ 16(R5), F10
@@ -6810,9 +7005,9 @@ loop291:
 	VFMLA V8.D2, V17.D2, V18.D2
 	FMOVQ F18, 128(R5)
 	RET
-smaller289:
+smaller303:
 	CMP $8, R1
-	BLT smaller292
+	BLT smaller306
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -6833,10 +7028,10 @@ smaller289:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop293:
+loop307:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop294:
+loop308:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6859,7 +7054,7 @@ loop294:
 	WORD $0x4e70d5ef // FADD V15.2D, V15.2D, V16.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop294
+	BNE loop308
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6890,7 +7085,7 @@ loop294:
 	VEOR V15.B16, V15.B16, V15.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop293
+	BNE loop307
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F8
 	FMOVQ 16(R5), F9
@@ -6926,9 +7121,9 @@ loop294:
 	VFMLA V7.D2, V15.D2, V16.D2
 	FMOVQ F16, 112(R5)
 	RET
-smaller292:
+smaller306:
 	CMP $7, R1
-	BLT smaller295
+	BLT smaller309
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -6947,10 +7142,10 @@ smaller292:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop296:
+loop310:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop297:
+loop311:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6971,7 +7166,7 @@ loop297:
 	WORD $0x4e6ed5ad // FADD V13.2D, V13.2D, V14.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop297
+	BNE loop311
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -6999,7 +7194,7 @@ loop297:
 	VEOR V13.B16, V13.B16, V13.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop296
+	BNE loop310
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F7
 	FMOVQ 16(R5), F8
@@ -7031,9 +7226,9 @@ loop297:
 	VFMLA V6.D2, V13.D2, V14.D2
 	FMOVQ F14, 96(R5)
 	RET
-smaller295:
+smaller309:
 	CMP $6, R1
-	BLT smaller298
+	BLT smaller312
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -7050,10 +7245,10 @@ smaller295:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop299:
+loop313:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop300:
+loop314:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7072,7 +7267,7 @@ loop300:
 	WORD $0x4e6cd56b // FADD V11.2D, V11.2D, V12.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop300
+	BNE loop314
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7097,7 +7292,7 @@ loop300:
 	VEOR V11.B16, V11.B16, V11.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop299
+	BNE loop313
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F6
 	FMOVQ 16(R5), F7
@@ -7125,9 +7320,9 @@ loop300:
 	VFMLA V5.D2, V11.D2, V12.D2
 	FMOVQ F12, 80(R5)
 	RET
-smaller298:
+smaller312:
 	CMP $5, R1
-	BLT smaller301
+	BLT smaller315
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -7142,10 +7337,10 @@ smaller298:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop302:
+loop316:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop303:
+loop317:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7162,7 +7357,7 @@ loop303:
 	WORD $0x4e6ad529 // FADD V9.2D, V9.2D, V10.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop303
+	BNE loop317
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7184,7 +7379,7 @@ loop303:
 	VEOR V9.B16, V9.B16, V9.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop302
+	BNE loop316
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F5
 	FMOVQ 16(R5), F6
@@ -7208,9 +7403,9 @@ loop303:
 	VFMLA V4.D2, V9.D2, V10.D2
 	FMOVQ F10, 64(R5)
 	RET
-smaller301:
+smaller315:
 	CMP $4, R1
-	BLT smaller304
+	BLT smaller318
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -7223,10 +7418,10 @@ smaller301:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop305:
+loop319:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop306:
+loop320:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7241,7 +7436,7 @@ loop306:
 	WORD $0x4e68d4e7 // FADD V7.2D, V7.2D, V8.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop306
+	BNE loop320
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7260,7 +7455,7 @@ loop306:
 	VEOR V7.B16, V7.B16, V7.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop305
+	BNE loop319
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F4
 	FMOVQ 16(R5), F5
@@ -7280,9 +7475,9 @@ loop306:
 	VFMLA V3.D2, V7.D2, V8.D2
 	FMOVQ F8, 48(R5)
 	RET
-smaller304:
+smaller318:
 	CMP $3, R1
-	BLT smaller307
+	BLT smaller321
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -7293,10 +7488,10 @@ smaller304:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop308:
+loop322:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop309:
+loop323:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7309,7 +7504,7 @@ loop309:
 	WORD $0x4e66d4a5 // FADD V5.2D, V5.2D, V6.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop309
+	BNE loop323
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7325,7 +7520,7 @@ loop309:
 	VEOR V5.B16, V5.B16, V5.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop308
+	BNE loop322
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F3
 	FMOVQ 16(R5), F4
@@ -7341,9 +7536,9 @@ loop309:
 	VFMLA V2.D2, V5.D2, V6.D2
 	FMOVQ F6, 32(R5)
 	RET
-smaller307:
+smaller321:
 	CMP $2, R1
-	BLT smaller310
+	BLT smaller324
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	VEOR V2.B16, V2.B16, V2.B16
@@ -7352,10 +7547,10 @@ smaller307:
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop311:
+loop325:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop312:
+loop326:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7366,7 +7561,7 @@ loop312:
 	WORD $0x4e64d463 // FADD V3.2D, V3.2D, V4.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop312
+	BNE loop326
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7379,7 +7574,7 @@ loop312:
 	VEOR V3.B16, V3.B16, V3.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop311
+	BNE loop325
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F2
 	FMOVQ 16(R5), F3
@@ -7391,19 +7586,19 @@ loop312:
 	VFMLA V1.D2, V3.D2, V4.D2
 	FMOVQ F4, 16(R5)
 	RET
-smaller310:
+smaller324:
 	CMP $1, R1
-	BLT smaller313
+	BLT smaller327
 	VEOR V0.B16, V0.B16, V0.B16
 	VEOR V1.B16, V1.B16, V1.B16
 	MOVD gathering_inner(R0), R6
 	MOVD gathering_outer(R0), R7
 	MOVD gathering_fibers(R0), R1
 	MOVD gathering_count(R0), R2
-loop314:
+loop328:
 	MOVD 0(R1), R3
 	MOVWU 8(R1), R4
-loop315:
+loop329:
 	MOVWU 0(R3), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7412,7 +7607,7 @@ loop315:
 	WORD $0x4e62d421 // FADD V1.2D, V1.2D, V2.2D
 	ADD $4, R3
 	SUBS $1, R4
-	BNE loop315
+	BNE loop329
 	MOVWU 12(R1), R5
 	MOVD gathering_stride(R0), R14
 	MUL R14, R5
@@ -7422,7 +7617,7 @@ loop315:
 	VEOR V1.B16, V1.B16, V1.B16
 	ADD $16, R1
 	SUBS $1, R2
-	BNE loop314
+	BNE loop328
 	MOVD gathering_scale(R0), R5
 	FMOVQ 0(R5), F1
 	MOVD gathering_dst(R0), R5
@@ -7430,5 +7625,5 @@ loop315:
 	VFMLA V0.D2, V1.D2, V2.D2
 	FMOVQ F2, 0(R5)
 	RET
-smaller313:
+smaller327:
 	RET

@@ -9,6 +9,10 @@ func cells(p *float64, bytes, n int) []float64 { return unsafe.Slice(step(p, byt
 
 // runGo keeps four sums in registers at a time. Both forms are one loop, with the steps through b swapped.
 func (t *tile) runGo(form Form) {
+	if form == bothWays {
+		t.bothGo()
+		return
+	}
 	along, down := cellBytes, t.bStride
 	if form == ABt {
 		along, down = down, along
@@ -25,6 +29,18 @@ func (t *tile) runGo(form Form) {
 			t.addFour(&sums, a, step(t.b, j*along), min(1, n-1)*along, min(2, n-1)*along, (n-1)*along, down)
 			copy(dst[j:], sums[:n])
 		}
+	}
+}
+
+func (t *tile) bothGo() {
+	rows, right, columns := cells(t.dst, 0, t.width), cells(t.a, 0, t.depth), cells(t.columns, 0, t.depth)
+	for i, weight := range cells(t.left, 0, t.width) {
+		sum := 0.0
+		for j, v := range cells(t.b, i*t.bStride, t.depth) {
+			sum += v * right[j]
+			columns[j] += weight * v
+		}
+		rows[i] += sum
 	}
 }
 

@@ -142,17 +142,21 @@ func mulStep(m machine, s sums, a rowsOfA, e extent) {
 // dot emits dst (+)= a·bᵀ. Vectors run along the rows of both, and are summed at the end.
 func dot(m machine) {
 	specialize(m, "dot", "tile_height", (m.target().vectors-1)/5, func(height int) {
-		beginTile(m)
-		m.set(dotColumn, 0)
-		m.get(dotAheadStep, "tile_aheadStep")
-		m.move(dotStride3, bStride)
-		m.add(dotStride3, bStride)
-		m.add(dotStride3, bStride)
-		m.get(dotStart, "tile_b")
+		beginDot(m)
 		for _, width := range []int{4, 1} {
 			while(m, left, width, func() { dotStrip(m, sums{height, width}) })
 		}
 	})
+}
+
+func beginDot(m machine) {
+	beginTile(m)
+	m.set(dotColumn, 0)
+	m.get(dotAheadStep, "tile_aheadStep")
+	m.move(dotStride3, bStride)
+	m.add(dotStride3, bStride)
+	m.add(dotStride3, bStride)
+	m.get(dotStart, "tile_b")
 }
 
 const (
@@ -167,14 +171,25 @@ const (
 func dotStrip(m machine, s sums) {
 	a := rowsOfA{dotRows, s.height}
 	a.reset(m)
+	alongRows(m, s, func(e extent) {
+		if e == whole {
+			dotStep(m, s, a)
+		} else {
+			dotTail(m, s, a)
+		}
+	})
+}
+
+// alongRows runs step for each vector along a strip's rows of b, stores the sums, and moves on to the next strip.
+func alongRows(m machine, s sums, step func(extent)) {
 	s.clear(m)
 	m.move(b, dotStart)
 	m.move(ahead, aheadStart)
 	m.get(count, "tile_depth")
-	while(m, count, m.target().lanes, func() { dotStep(m, s, a) })
+	while(m, count, m.target().lanes, func() { step(whole) })
 	ifAny(m, count, func() {
 		m.setTail(count, ahead)
-		dotTail(m, s, a)
+		step(tail)
 	}, nil)
 
 	store := func(accumulate bool) func() {

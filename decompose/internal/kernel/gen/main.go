@@ -1,4 +1,4 @@
-// Command gen writes the kernels' assembly. kernels.go describes each kernel once, for an
+// Command gen writes the kernels' assembly. kernels.go and both.go describe each kernel once, for an
 // abstract machine; x86.go and neon.go spell that machine's steps in real instructions.
 // It is a module of its own so that avo stays out of tpipe's dependencies.
 package main
@@ -13,6 +13,7 @@ func main() {
 	for _, m := range []machine{avx512{x86}, avx2{x86}, arm} {
 		mul(m)
 		dot(m)
+		both(m)
 		gather(m)
 	}
 	write("../tile_amd64.s", x86.text())
