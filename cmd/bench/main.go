@@ -40,7 +40,7 @@ type group struct {
 var groups = []group{
 	{"machine", (*bench).machine}, {"sweep", (*bench).sweeps}, {"odd", (*bench).oddSweeps}, {"start", (*bench).starts}, {"power", (*bench).power},
 	{"missing", (*bench).missing}, {"nonnegative", (*bench).nonnegative}, {"many", (*bench).many}, {"anderson", (*bench).anderson},
-	{"read", (*bench).read}, {"process", (*bench).process}, {"study", (*bench).study}, {"scale", (*bench).scale},
+	{"read", (*bench).read}, {"process", (*bench).process}, {"study", (*bench).study}, {"scale", (*bench).scale}, {"cluster", (*bench).cluster},
 }
 
 func main() {

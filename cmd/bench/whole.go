@@ -2,9 +2,10 @@ package main
 
 import (
 	"fmt"
+	"math"
+	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest"
@@ -13,6 +14,7 @@ import (
 
 func (b *bench) read() {
 	header("3 million shuffled rows into a tensor", "tpipe, ms", "polars, ms", "Ratio")
+	defer b.readLinearly()
 	stem := filepath.Join(b.scratch, "long")
 	b.peer("polars_write", stem, "300,100,100")
 	for _, format := range []string{"csv", "parquet"} {
@@ -23,13 +25,35 @@ func (b *bench) read() {
 	}
 }
 
-var built sync.Once
+func (b *bench) readLinearly() {
+	fmt.Println()
+	header("Rows of CSV, through tpipe check", "File, MB", "Tensor, MB", "Peak memory, MB", "Seconds")
+	for _, length := range []int{200, 2000} {
+		stem := filepath.Join(b.scratch, "long")
+		b.peer("polars_write", stem, fmt.Sprint(length, ",100,100"))
+		peak, seconds := 0.0, math.Inf(1)
+		for range 3 {
+			bytes, took := peakMemory(exec.Command(b.build("tpipe"), "check", anyPipeline, "--set", "ingest.path="+stem+".csv", "--set", "reshape={axes: [a, b, c], value: value}"))
+			peak, seconds = max(peak, bytes), min(seconds, took)
+		}
+		row(fmt.Sprint(length/100, " million"), figure(float64(must(os.Stat(stem+".csv")).Size())/1e6), figure(0.08*float64(length)), figure(peak/1e6), figure(seconds))
+	}
+}
+
+// anyPipeline is one to override.
+const anyPipeline = "pipelines/examples/spiked/pipeline.yaml"
+
+func (b *bench) build(name string) string {
+	binary := filepath.Join(b.scratch, name+".exe")
+	if _, err := os.Stat(binary); err != nil {
+		check(exec.Command("go", "build", "-o", binary, "./cmd/"+name).Run())
+	}
+	return binary
+}
 
 // tpipe runs a pipeline through the command line.
 func (b *bench) tpipe(pipeline string, overrides ...string) *exec.Cmd {
-	binary := filepath.Join(b.scratch, "tpipe.exe")
-	built.Do(func() { check(exec.Command("go", "build", "-o", binary, "github.com/tpipe-dev/tpipe/cmd/tpipe").Run()) })
-	command := exec.Command(binary, "run", pipeline, "--force", "--set", "export.dir="+b.results())
+	command := exec.Command(b.build("tpipe"), "run", pipeline, "--force", "--set", "export.dir="+b.results())
 	for _, override := range overrides {
 		command.Args = append(command.Args, "--set", override)
 	}
@@ -62,8 +86,9 @@ func (b *bench) study() {
 func (b *bench) scale() {
 	header("Whole process, 20 sweeps", "Tensor, MB", "Peak memory, MB", "Read, s", "Start, s", "Sweeps, s", "Total, s")
 	for _, j := range []job{at(6, 8, 20000, 9), at(3, 2000, 2000, 3), at(10, 200, 200, 200), at(10, 400, 400, 400), at(10, 800, 800, 800)} {
-		command := b.tpipe("pipelines/examples/spiked/pipeline.yaml", "ingest.path="+b.save(j.shape, j.source(nil)),
+		command := b.tpipe(anyPipeline, "ingest.path="+b.save(j.shape, j.source(nil)),
 			fmt.Sprintf("decompose={rank: %d, max_sweeps: 20, tolerance: 0}", j.rank))
+		check(exec.Command(command.Path, command.Args[1:]...).Run()) // a virtual machine is slow to hand out memory the first time
 		peak, total := peakMemory(command)
 		s := must(export.ReadRun(b.results())).Seconds
 		row(j.String(), figure(8e-6*float64(j.shape.Cells())), figure(peak/1e6), figure(s.Ingest+s.Reshape), figure(s.Start), figure(s.Iterate), figure(total))

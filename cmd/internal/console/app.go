@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
@@ -44,6 +46,7 @@ func ExitCode(err error) int {
 
 // Main runs an app and returns its exit code. After a signal, the app has some time to end by itself.
 func Main(app *cli.App, c *Console, grace time.Duration) int {
+	debug.SetMemoryLimit(limit.Memory() / 10 * 9) // so that garbage is collected before a container is killed
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	signals, done := make(chan os.Signal, 1), make(chan error, 1)

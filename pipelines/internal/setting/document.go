@@ -58,6 +58,8 @@ func syntaxError(err error, where string, text []byte) error {
 		hint = "save the pipeline as UTF-8 text; the argument is the pipeline file, not the data"
 	} else if tabIndent.Match(text) {
 		hint = "indent with spaces, not tabs"
+	} else if bytes.Contains(text, []byte("```")) {
+		hint = "remove the ``` lines around it"
 	}
 	return problem.BadSetting("", "this is not valid YAML: %s", message).At(where).WithHint("%s", hint)
 }
