@@ -93,7 +93,7 @@ func scalarsAsLabels[T comparable](c *labelColumn, spell func(T) string) columnD
 				continue
 			}
 			code, ok := known[v]
-			if !ok && v == v { //nolint:staticcheck,gocritic // NaN is no label
+			if !ok && v == v { //nolint:gocritic // NaN is no label
 				code = c.define(spell(v))
 				known[v] = code
 			}

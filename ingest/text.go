@@ -39,7 +39,7 @@ func (s *Source) scanText(ctx context.Context, f File, q Query, visit visitor) e
 				return err
 			}
 			s.sentinels().blank(p.cells)
-			if err := visit(p.seal(len(p.rows.lines)), p.share); err != nil {
+			if err := visit(p.seal(len(p.lines)), p.share); err != nil {
 				return err
 			}
 			idle <- p
@@ -96,7 +96,7 @@ func (p *textParser) start(f File) {
 }
 
 func (p *textParser) parse() error {
-	p.rows.lines, p.cells, p.Faults = append(p.rows.lines, 0)[:0], p.cells[:0], p.Faults[:0]
+	p.lines, p.cells, p.Faults = append(p.lines, 0)[:0], p.cells[:0], p.Faults[:0]
 	for _, c := range p.columns {
 		c.codes = c.codes[:0]
 	}
@@ -114,7 +114,7 @@ func (p *textParser) parse() error {
 		if !p.addLabels(fields) {
 			return p.labelError(p.place())
 		}
-		p.rows.lines = append(p.rows.lines, p.records.line)
+		p.lines = append(p.lines, p.records.line)
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ type Decompose struct {
 	Model string `json:"model,omitempty" form:"path"`
 }
 
-// Previous, as Decompose.Follow, stands for the pipeline's latest result.
+// Previous stands for the pipeline's latest result in Decompose.Follow.
 const Previous = "previous"
 
 // SetDefaults sets the settings that a file may leave out.

@@ -3,6 +3,7 @@ package pipelines_test
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -99,8 +100,8 @@ func validateBySchema(t *testing.T, text string) error {
 
 func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	examples, _ := filepath.Glob("examples/*/*.yaml")
-	real, _ := filepath.Glob(pipelinetest.Repository("..", "shared", "data", "*", "*.yaml"))
-	for _, path := range append(examples, real...) {
+	shared, _ := filepath.Glob(pipelinetest.Repository("..", "shared", "data", "*", "*.yaml"))
+	for _, path := range append(examples, shared...) {
 		text, err := os.ReadFile(path)
 		if check(t, err); validateBySchema(t, string(text)) != nil {
 			t.Errorf("%s: %v", path, validateBySchema(t, string(text)))
@@ -130,7 +131,7 @@ func TestExamplesRun(t *testing.T) {
 
 var fenced = regexp.MustCompile("(?s)```(\\w+) ?([^\n]*)\n(.*?)```")
 
-// TestDocsRun writes each block of a page that names a file, runs the pipelines among them, and then the Python.
+// TestDocsRun writes each block of a page that names a file, and runs its pipelines, Python and R in turn.
 func TestDocsRun(t *testing.T) {
 	t.Parallel()
 	for page, least := range map[string]int{"README.md": 1, "docs/recipes.md": 4, "docs/results.md": 0, "docs/trust.md": 1} {
@@ -153,6 +154,10 @@ func TestDocsRun(t *testing.T) {
 					ran++
 				case language == "python":
 					pipelinetest.Python(t, dir, "-c", body)
+				case language == "r":
+					script := exec.Command(pipelinetest.Tool(t, "Rscript"), "-e", strings.ReplaceAll(body, "\n", ";"))
+					script.Dir = dir
+					check(t, script.Run())
 				}
 			}
 			if ran < least {

@@ -32,7 +32,7 @@ func (b *bench) cluster() {
 	for n, study := range []struct {
 		job
 		fits, sweeps int
-	}{{at(8, 80, 70, 60), 1300, 300}, {at(2, 8, 6, 5), 20_000, 5}, {at(2, 8, 6, 5), 1, 5}} {
+	}{{at(8, 80, 70, 60), 1600, 300}, {at(2, 8, 6, 5), 20_000, 5}, {at(2, 8, 6, 5), 1, 5}} {
 		local := b.tpipe(anyPipeline, "ingest.path="+b.save(study.shape, study.source(nil)),
 			fmt.Sprintf("decompose={rank: %d, starts: %d, max_sweeps: %d, tolerance: 0}", study.rank, study.fits, study.sweeps))
 		seconds := []float64{timed(func() { check(local.Run()) })()}

@@ -72,7 +72,10 @@ func fitting(t *testing.T, dir string) *exec.Cmd {
 	check(t, err)
 	check(t, endless.Start())
 	t.Cleanup(func() { _ = endless.Process.Kill() })
-	for lines := bufio.NewScanner(log); lines.Scan() && !strings.HasPrefix(lines.Text(), "fitting"); {
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if strings.HasPrefix(lines.Text(), "fitting") {
+			break
+		}
 	}
 	return endless
 }

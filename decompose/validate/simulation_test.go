@@ -24,7 +24,7 @@ func TestAutoFindsThePlantedRank(t *testing.T) {
 		random, rank, shape := pipelinetest.Random(seed), 2+seed%5, []tensor.Shape{{30, 20, 12}, {14, 10, 9, 8}}[seed%2]
 		m := pipelinetest.Plant(random, shape, rank, 0.5)
 		size := math.Sqrt(pipelinetest.Observe(t, random, m, 0, 0).Summary().SumSquares / float64(shape.Cells()))
-		if got := study(t, pipelinetest.Observe(t, random, m, 0.3*size, 0.1*float64(seed%3)), options(validate.Auto), nil).Rank; got == rank {
+		if got := study(t, pipelinetest.Observe(t, random, m, 0.3*size, 0.1*float64(seed%3)), options(validate.Auto)).Rank; got == rank {
 			found++
 		} else {
 			t.Logf("seed %d: rank %d for %d", seed, got, rank)
@@ -42,7 +42,7 @@ func TestIntervalsCoverThePlantedValues(t *testing.T) {
 		random, opts := pipelinetest.Random(seed), options(2)
 		m := pipelinetest.Plant(random, tensor.Shape{50, 8, 6}, 2, 0.3)
 		opts.Validate = &validate.Checks{Bootstrap: &validate.Bootstrap{Axis: "mode_0"}}
-		r := study(t, pipelinetest.Observe(t, random, m, 0.3, 0.1*float64(seed%2)), opts, nil)
+		r := study(t, pipelinetest.Observe(t, random, m, 0.3, 0.1*float64(seed%2)), opts)
 		for planted, found := range validate.Pair(m, &r.Fit.Model).Partner {
 			for mode := 1; mode < 3; mode++ {
 				truth := m.Factors[mode].ColView(planted)

@@ -24,9 +24,9 @@ func options(rank validate.Rank) validate.Options {
 	return opts
 }
 
-func study(t *testing.T, x *tensor.Dense, opts validate.Options, earlier *validate.Earlier) *validate.Result {
+func study(t *testing.T, x *tensor.Dense, opts validate.Options) *validate.Result {
 	t.Helper()
-	r, err := validate.Fit(t.Context(), x, opts, earlier, 0)
+	r, err := validate.Fit(t.Context(), x, opts, nil, 0)
 	pipelinetest.Check(t, err)
 	return r
 }
@@ -71,13 +71,13 @@ func TestWarnings(t *testing.T) {
 		if c.change != nil {
 			c.change(&opts)
 		}
-		if r := study(t, c.x, opts, nil); !warns(r, c.code) || math.IsNaN(r.R2X) {
+		if r := study(t, c.x, opts); !warns(r, c.code) || math.IsNaN(r.R2X) {
 			t.Errorf("want %s; R2X is %v, and the warnings are %v", c.code, r.R2X, r.Warnings)
 		}
 	}
 	opts := options(2)
 	opts.Starts, opts.Validate = 4, &validate.Checks{Holdout: "cells", SplitHalf: "mode_0"}
-	if r := study(t, clean, opts, nil); len(r.Warnings) > 0 || r.Starts.ReachedBest != 4 || r.Stability < 0.98 || r.Q2X < 0.9 || r.Q2X > r.R2X {
+	if r := study(t, clean, opts); len(r.Warnings) > 0 || r.Starts.ReachedBest != 4 || r.Stability < 0.98 || r.Q2X < 0.9 || r.Q2X > r.R2X {
 		t.Errorf("a sound fit gives %+v, %+v and %v", r.RankScore, r.Starts, r.Warnings)
 	}
 }
@@ -102,7 +102,7 @@ func TestTasksGiveOneResultInAnyOrder(t *testing.T) {
 	x, opts := pipelinetest.Noisy(t, 2, 2, 0.1, 14, 9, 8), options(validate.Auto)
 	opts.Ranks, opts.Starts = []int{1, 2, 3}, 2
 	opts.Validate = &validate.Checks{Folds: 3, SplitHalf: "mode_0", Bootstrap: &validate.Bootstrap{Axis: "mode_0", Samples: 20}}
-	want, store := study(t, x, opts, nil), &validate.Memory{}
+	want, store := study(t, x, opts), &validate.Memory{}
 	s, err := validate.New(x, opts, nil)
 	pipelinetest.Check(t, err)
 	for _, tasks := range s.Rounds() {
@@ -134,7 +134,7 @@ func TestNonnegativeIsNoWorseThanTensorLy(t *testing.T) {
 		}
 		x, opts := pipelinetest.Observe(t, random, m, 0.1, 0), options(4)
 		opts.Nonnegative.All = true
-		files[strconv.Itoa(seed)+".npy"], own = pipelinetest.NPY(t, x), append(own, study(t, x, opts, nil).R2X)
+		files[strconv.Itoa(seed)+".npy"], own = pipelinetest.NPY(t, x), append(own, study(t, x, opts).R2X)
 	}
 	peer := strings.Fields(pipelinetest.Python(t, files.In(t, t.TempDir()), "-c", `
 import numpy as np, tensorly as tl

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (s *Study) warnOfFit(w *warnings, r *Result) {
 	if r.Fit.Singular {
 		w.add("surplus_component", "A component is surplus: the others already do its work. Lower the rank, or use rank: auto.")
 	} else if r.Rank > 1 && r.CoreConsistency < 50 {
-		w.add("surplus_component", "A component may be surplus: the core consistency is %.0f, under 50. Compare ranks by how well they predict, with rank: auto.", r.CoreConsistency)
+		w.add("surplus_component", "A component may be surplus: the core consistency is %s. %s", lowConsistency(r.CoreConsistency), adviceOnSurplus(r))
 	}
 	if long := slices.DeleteFunc(slices.Clone(s.x.Shape()), func(n int) bool { return n == 1 }); len(long) < s.x.Order() {
 		name := s.x.Axes()[slices.Index(s.x.Shape(), 1)].Name
@@ -62,6 +63,23 @@ func (s *Study) warnOfFit(w *warnings, r *Result) {
 			w.add("sequential_update", "The simultaneous update did not settle, so the vectors were renewed one at a time. The signal is weak or tied: check detected and strength.")
 		}
 	}
+}
+
+func lowConsistency(v float64) string {
+	if v < 0 {
+		return "below 0, where 50 or more is sound"
+	}
+	return fmt.Sprintf("%.0f, where 50 or more is sound", math.Floor(v))
+}
+
+func adviceOnSurplus(r *Result) string {
+	switch lower := slices.IndexFunc(r.Ranks, func(s *RankScore) bool { return s.Rank == r.Rank-1 }); {
+	case lower < 0:
+		return "Compare ranks by how well they predict, with rank: auto."
+	case r.Ranks[lower].Q2X < r.Q2X-r.Q2XError:
+		return fmt.Sprintf("Yet rank %d predicts worse, so components may only share a pattern on some axis. Check that they hold, with validate.split_half.", r.Rank-1)
+	}
+	return fmt.Sprintf("Rank %d predicts about as well, so use that.", r.Rank-1)
 }
 
 func (s *Study) warnOfAgreement(w *warnings, r *Result) {

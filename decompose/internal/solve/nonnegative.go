@@ -19,7 +19,10 @@ func (s *System) Nonnegative(x, b kernel.Matrix, effort Effort) {
 		n := min(halfColumns, b.Cols-j)
 		x, b := x.Block(0, j, b.Rows, n), b.Block(0, j, b.Rows, n)
 		first := s.descend(x, b)
-		for pass := 1; pass < effort.Passes && s.descend(x, b) > effort.Settle*first; pass++ {
+		for pass := 1; pass < effort.Passes; pass++ {
+			if s.descend(x, b) <= effort.Settle*first {
+				break
+			}
 		}
 	}
 }

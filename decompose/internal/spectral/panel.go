@@ -65,7 +65,10 @@ func (u *Unfolding) shares(cells int) int {
 func (u *Unfolding) walk(t *team.Team, depth, shares, share int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		from, to := team.Part(u.long.length, shares, share)
-		for ; from < to && t.Err() == nil && yield(from, min(depth, to-from)); from += depth {
+		for ; from < to && t.Err() == nil; from += depth {
+			if !yield(from, min(depth, to-from)) {
+				return
+			}
 		}
 	}
 }

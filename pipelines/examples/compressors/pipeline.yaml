@@ -13,8 +13,8 @@ reshape:
 
 decompose:
   rank: 3
-  starts: 10
-  validate: {holdout: fibers}   # how well does the model predict runs that it has not seen?
+  ranks: 1-5                    # how well does each predict runs that it has not seen?
+  starts: 5
 
 export:
   dir: results

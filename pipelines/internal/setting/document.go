@@ -54,11 +54,12 @@ func syntaxError(err error, where string, text []byte) error {
 			where += ":" + parts[1]
 		}
 	}
-	if strings.Contains(message, "UTF-") || strings.Contains(message, "control characters") {
+	switch {
+	case strings.Contains(message, "UTF-") || strings.Contains(message, "control characters"):
 		hint = "save the pipeline as UTF-8 text; the argument is the pipeline file, not the data"
-	} else if tabIndent.Match(text) {
+	case tabIndent.Match(text):
 		hint = "indent with spaces, not tabs"
-	} else if bytes.Contains(text, []byte("```")) {
+	case bytes.Contains(text, []byte("```")):
 		hint = "remove the ``` lines around it"
 	}
 	return problem.BadSetting("", "this is not valid YAML: %s", message).At(where).WithHint("%s", hint)

@@ -100,7 +100,7 @@ func decades(low, high float64) (ticks []plot.Tick) {
 
 func dates(low, high float64) (ticks []plot.Tick) {
 	const day, count = 86400, 4
-	unit, layout := 1.0, time.DateTime
+	unit, layout := 1.0, time.TimeOnly
 	switch {
 	case high-low >= 2*day:
 		unit, layout = day, time.DateOnly
@@ -108,8 +108,6 @@ func dates(low, high float64) (ticks []plot.Tick) {
 		unit, layout = 3600, "Jan 2 15:04"
 	case high-low >= 180:
 		unit, layout = 60, "Jan 2 15:04"
-	default:
-		layout = time.TimeOnly
 	}
 	step := math.Ceil((high-low)/count/unit) * unit
 	for v := math.Ceil(low/unit) * unit; v <= high; v += step {
