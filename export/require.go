@@ -37,7 +37,7 @@ func (r Require) judge(s *validate.Result) (judged []Requirement) {
 		add("converged", s.Fit.Stop == decompose.Converged, "the fit ended as %s after %d sweeps", s.Fit.Stop, s.Fit.Sweeps)
 	}
 	if r.Outliers != nil && s.Judged {
-		add("outliers", len(s.Outliers) <= *r.Outliers, "outliers: %d found, %d allowed%s", len(s.Outliers), *r.Outliers, worstOutlier(s))
+		add("outliers", len(s.Outliers) <= *r.Outliers, "%d found, and %d allowed%s", len(s.Outliers), *r.Outliers, worstOutlier(s))
 	} else if r.Outliers != nil {
 		add("outliers", false, "there were too few slices to test any for outliers")
 	}

@@ -67,9 +67,9 @@ func (s *Study) warnOfFit(w *warnings, r *Result) {
 
 func lowConsistency(v float64) string {
 	if v < 0 {
-		return "below 0, where 50 or more is sound"
+		return "below 0 (50 or more is sound)"
 	}
-	return fmt.Sprintf("%.0f, where 50 or more is sound", math.Floor(v))
+	return fmt.Sprintf("%.0f (50 or more is sound)", math.Floor(v))
 }
 
 func adviceOnSurplus(r *Result) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,9 +80,12 @@ func (in Input) factors() section {
 	return s
 }
 
+// identifies matches the axes whose numbers are names. A line through those would suggest a trend.
+var identifies = regexp.MustCompile(`(?i)(^|[^a-z])(id|donor|patient|subject|participant|sample|mouse|animal|plate|well|host)s?($|[^a-z])`)
+
 // positions returns where an axis's labels lie, or nil if they are only categories.
 func positions(axis tensor.Axis) (xs []float64, scale chart.Scale) {
-	if axis.Kind == tensor.Category || len(axis.Labels) < 3 {
+	if axis.Kind == tensor.Category || len(axis.Labels) < 3 || axis.Kind == tensor.Number && identifies.MatchString(axis.Name) {
 		return nil, scale
 	}
 	scale = chart.Whole
@@ -200,10 +204,10 @@ func (in Input) extremes(mode int) table {
 		row := []string{strconv.Itoa(c + 1)}
 		for _, sign := range []float64{1, -1} {
 			var names []string
-			for _, i := range largest(len(axis.Labels), 5, func(i int) float64 { return sign * factor.At(i, c) }) {
+			for _, i := range largest(len(axis.Labels), 4, func(i int) float64 { return sign * factor.At(i, c) }) {
 				names = append(names, fmt.Sprintf("%s (%.2g)", problem.Clip(axis.Labels[i]), factor.At(i, c)))
 			}
-			row = append(row, strings.Join(names, ", "))
+			row = append(row, strings.Join(names, "\n"))
 		}
 		t.Rows = append(t.Rows, row)
 	}

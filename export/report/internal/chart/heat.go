@@ -72,7 +72,7 @@ var diverging = sync.OnceValue(func() (all shades) {
 
 // Draw draws the figure.
 func (f Heat) Draw() SVG {
-	const leastPlot, widestCell, narrowestCell, barHeight = 200, 64, 15, 54
+	const leastPlot, widestCell, narrowestCell, barHeight = 200, 56, 15, 54
 	p, rows, columns := newPlot(f.ColumnTitle, ""), len(f.Rows), len(f.Columns)
 	nth, tall := 1, vg.Length(max(rows*13, min(rows*24, 130)))
 	if rows > MostRows {
