@@ -44,6 +44,9 @@ func (c Conversion) Run(ctx context.Context) (tensor.Axes, error) {
 	}
 	g, err := c.read(ctx)
 	if fault, ok := errors.AsType[*problem.Error](err); ok {
+		if fault.Setting == "ingest.path" {
+			fault.Hint = ""
+		}
 		fault.Setting = map[string]string{"reshape.axes": "--axes", "reshape.value": "--value", "ingest.array": "--value"}[fault.Setting]
 		if strings.Contains(fault.Hint, "reshape.duplicates") {
 			fault.Hint = "add the column that tells them apart to --axes; a pipeline with no decompose section can combine replicates"

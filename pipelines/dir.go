@@ -21,6 +21,11 @@ func (p dirPattern) at(t time.Time) string {
 	return strings.NewReplacer("{date}", t.Format(time.DateOnly), "{time}", t.Format("15-04-05")).Replace(string(p))
 }
 
+var nearPlaceholder = regexp.MustCompile(`(?i)\{[^{}/]*(date|time)[^{}/]*\}`)
+
+// misspelt returns a placeholder such as {Date}, under which every night would overwrite the last.
+func (p dirPattern) misspelt() string { return nearPlaceholder.FindString(p.at(time.Time{})) }
+
 func (p dirPattern) regexp() *regexp.Regexp {
 	fields := strings.NewReplacer(`\{date\}`, `(?P<date>\d{4}-\d\d-\d\d)`, `\{time\}`, `(?P<time>\d\d-\d\d-\d\d)`)
 	return regexp.MustCompile("^" + fields.Replace(regexp.QuoteMeta(strings.ToValidUTF8(filepath.Clean(string(p)), "\ufffd"))) + "$")

@@ -63,6 +63,8 @@ func (p *Pipeline) check() error {
 	switch n := len(p.Reshape.Axes); {
 	case n != 0 && n != 3 && n != 4:
 		return problem.BadSetting("reshape.axes", "it names %d, and a tensor needs three or four axes", n).WithHint("list them as in [patient, cell, marker]")
+	case dirPattern(p.Export.Dir).misspelt() != "":
+		return problem.BadSetting("export.dir", "%s stands for nothing", dirPattern(p.Export.Dir).misspelt()).WithHint("use {date} and {time}")
 	case d == nil && p.Require != export.Require{}:
 		return problem.BadSetting("require", "it judges a fit, and there is no decompose section")
 	case d == nil && slices.ContainsFunc(p.Export.Arrays, func(name string) bool { return name != "tensor" }):

@@ -138,6 +138,26 @@ func TestAScheduleFires(t *testing.T) {
 	c.matchesALocalRun()
 }
 
+func TestNoSecretIsPrinted(t *testing.T) {
+	const secret = "sesame-0123"
+	c := newCluster(t)
+	c.write("{rank: 1}", 8, 6, 5)
+	with := func(settings ...string) func(...string) *process {
+		return func(args ...string) *process {
+			return c.start("env", slices.Concat(settings, []string{"tpipe-temporal"}, args)...)
+		}
+	}
+	plain := with("TEMPORAL_API_KEY="+secret, "TEMPORAL_TLS=false")
+	worker := plain("worker")
+	seen := c.ends(plain("run", "p.yaml"), 0) + c.history() + pipelinetest.Read(t, filepath.Join(c.dir, "results"))["run.json"]
+	seen += c.ends(with("TEMPORAL_API_KEY="+secret)("run", "p.yaml"), 1) // a key turns on TLS, which this server lacks
+	pipelinetest.Files{"broken.toml": "[profile.default]\napi_key = " + secret}.In(t, c.dir)
+	seen += c.ends(with("TEMPORAL_CONFIG_FILE=broken.toml")("run", "p.yaml"), 2)
+	if worker.kill(); strings.Contains(seen+worker.output.String(), secret[:6]) {
+		t.Error(seen, &worker.output)
+	}
+}
+
 func TestBatchesCoverAnyRoundWithinTheLimit(t *testing.T) {
 	for seed := range 40 {
 		random := pipelinetest.Random(seed)

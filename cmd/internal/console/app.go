@@ -108,7 +108,7 @@ func unknownCommand(c *cli.Context) error {
 // flagsFirst moves a command's flags before its arguments, where the library stops looking for them.
 func flagsFirst(app *cli.App, args []string) []string {
 	at := slices.IndexFunc(args[1:], func(arg string) bool { return app.Command(arg) != nil }) + 1
-	if at == 0 || args[at] == "help" || args[len(args)-1] == "--generate-bash-completion" {
+	if at == 0 || slices.Contains([]string{"help", "h"}, args[1]) || args[len(args)-1] == "--generate-bash-completion" {
 		return args
 	}
 	command, words := app.Command(args[at]), slices.Concat(args[1:at], args[at+1:])
