@@ -105,7 +105,7 @@ func (f *finisher) contract(dst, cells, v []float64, fromLeft bool) {
 		if fromLeft {
 			view = View{1, len(v), len(dst)}
 		}
-		g := newGrid(f.kernel, view)
+		g := newGrid(f.kernel, view, 1)
 		g.serve(f.kernel, cells, request[:], 0, g.panels)
 	}
 }

@@ -33,7 +33,7 @@ const (
 )
 
 // grid cuts a view into panels, which have results of their own, and each panel into blocks along the depth.
-// It depends on the view and the kernel alone, so that sums are always taken in the same order.
+// A sum is always taken in the same order: along a row the cuts depend on the view alone, and down a column they do not matter.
 type grid struct {
 	View
 	width, depth   int // of a block; its width runs along Inner, or along Outer if Inner is 1
@@ -41,12 +41,20 @@ type grid struct {
 	panels         int
 }
 
-func newGrid(k kernel.Kernel, v View) grid {
+func newGrid(k kernel.Kernel, v View, workers int) grid {
 	if v.Inner == 1 {
 		return rowGrid(v, dotDepth, blockCells)
 	}
 	g := grid{View: v}
-	g.width, g.across = cut(v.Inner, mulWidth/max(k.Lanes(), 4), 32)
+	width := mulWidth / max(k.Lanes(), 4)
+	across := max(1, v.Inner/width)
+	if v.Outer*across < 4*workers { // so few panels must come out even
+		each := ceilDiv(workers, v.Outer)
+		width = ceilDiv(v.Inner, max(1, across/each)*each)
+	} else if across == 1 {
+		width = v.Inner
+	}
+	g.width, g.across = cut(v.Inner, width, 32)
 	g.depth, g.blocks = cut(v.Depth, blockCells/g.width, 1)
 	g.panels = v.Outer * g.across
 	return g
@@ -161,7 +169,8 @@ func (r *Runner) run(cells []float64, v View) {
 		work += v.cells() * max(request.Dst.Rows, 4) // reading a cell costs about four multiplications
 	}
 	const taskCells = 1 << 20 // short enough to balance the load and to stop soon
-	r.cells, r.grid = cells, newGrid(r.kernel, v)
+	workers := min(r.team.Size(), 1+work/sharedWork)
+	r.cells, r.grid = cells, newGrid(r.kernel, v, workers)
 	r.tasks = min(r.grid.panels, max(v.cells()/taskCells, min(4*r.team.Size(), 2*work/sharedWork), 1))
 	r.team.Each(r.tasks, work >= sharedWork, r.task)
 }
