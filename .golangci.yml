@@ -24,8 +24,11 @@ linters:
       require-explanation: true
       require-specific: true
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
   settings:
+    golines:
+      max-len: 140
+      reformat-tags: false
     goimports:
       local-prefixes: [github.com/tpipe-dev/tpipe]
 issues:

@@ -44,18 +44,28 @@ func (c Conversion) Run(ctx context.Context) (tensor.Axes, error) {
 	}
 	g, err := c.read(ctx)
 	if fault, ok := errors.AsType[*problem.Error](err); ok {
-		if fault.Setting == "ingest.path" {
-			fault.Hint = ""
-		}
-		fault.Setting = map[string]string{"reshape.axes": "--axes", "reshape.value": "--value", "ingest.array": "--value"}[fault.Setting]
-		if strings.Contains(fault.Hint, "reshape.duplicates") {
-			fault.Hint = "add the column that tells them apart to --axes; a pipeline with no decompose section can combine replicates"
-		}
+		inTermsOfFlags(fault)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return g.Axes, WriteFile(ctx, c.Out, func(w io.Writer) error { return c.write(w, g, format) })
+}
+
+// inTermsOfFlags rewords an error that speaks of a pipeline's settings.
+func inTermsOfFlags(fault *problem.Error) {
+	flag := ""
+	switch fault.Setting {
+	case "ingest.path":
+		fault.Hint = ""
+	case reshape.DuplicatesSetting:
+		fault.Hint = "add the column that tells them apart to --axes; a pipeline with no decompose section can combine replicates"
+	case "reshape.axes":
+		flag = "--axes"
+	case "reshape.value", "ingest.array":
+		flag = "--value"
+	}
+	fault.Setting = flag
 }
 
 func (c *Conversion) read(ctx context.Context) (*reshape.Grid, error) {

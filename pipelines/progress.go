@@ -8,7 +8,6 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 )
 
 // Stage is a part of a run.
@@ -65,17 +64,4 @@ func (j *job) sweepProgress() func(decompose.Sweep) {
 		}
 		j.Progress(Event{Stage: Fitting, Done: int64(min(reached, 0.99) * steps), Total: steps})
 	}
-}
-
-// memory estimates the bytes that a run needs at its peak.
-func (j *job) memory() int64 {
-	const program = 50 << 20
-	cells, copies := int64(j.data.Tensor.Len()), int64(1)
-	if slices.ContainsFunc(slices.Concat(j.rounds()...), func(t validate.Task) bool { return t.Kind != validate.Full }) {
-		copies++
-	}
-	if j.data.Raw != nil {
-		copies += 2
-	}
-	return program + copies*cells*limit.BytesPerCell
 }

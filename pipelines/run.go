@@ -5,13 +5,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/export/folder"
-	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Outcome is a result that is in its folder. Its Unmet method says whether it meets the pipeline's require.
@@ -91,34 +89,9 @@ func (j *job) store(f *folder.Folder) (validate.Store, error) {
 			return nil, err
 		}
 	}
-	if len(slices.Concat(j.rounds()...)) <= 1 && !f.HasTasks() {
+	if len(j.tasks()) <= 1 && !f.HasTasks() {
 		return &validate.Memory{}, nil
 	}
 	id, err := j.identify()
 	return f.Tasks(id.Tasks), err
-}
-
-// Survey is what a run would work on.
-type Survey struct {
-	*export.Diagnostics
-	Data   *tensor.Dense `json:"-"` // after preprocessing
-	Fits   int           `json:"fits"`
-	Memory int64         `json:"memory_bytes"` // at the peak, roughly
-}
-
-// Check reads and preprocesses the data, and checks the settings against it. It fits and writes nothing.
-func (p *Pipeline) Check(ctx context.Context, opts RunOptions) (_ *Survey, err error) {
-	defer func() { err = p.places.Locate(err) }()
-	j, err := p.newJob(opts)
-	if err == nil {
-		err = j.open()
-	}
-	if err == nil {
-		err = j.load(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	d := export.Diagnose(&export.Result{Tensor: j.data.Tensor, Warnings: j.data.Warnings})
-	return &Survey{Diagnostics: d, Data: j.data.Tensor, Fits: len(slices.Concat(j.rounds()...)), Memory: j.memory()}, nil
 }

@@ -41,11 +41,14 @@ func tidy(n *yaml.Node, depth int) {
 	if n.Kind == yaml.ScalarNode || depth < 2 || steps {
 		n.Style = 0
 	}
-	for i := len(n.Content) - 1; i >= 0; i-- {
-		child := n.Content[i]
+	for _, child := range n.Content {
 		tidy(child, depth+1)
-		if n.Kind == yaml.MappingNode && i%2 == 1 && (n.Content[i-1].Value == "path" && (child.Tag == "!!null" || child.Kind == yaml.ScalarNode && child.Value == "") || depth == 0 && len(child.Content) == 0) {
-			n.Content, i = slices.Delete(n.Content, i-1, i+1), i-1
+	}
+	for i := len(n.Content) - 2; n.Kind == yaml.MappingNode && i >= 0; i -= 2 {
+		key, value := n.Content[i].Value, n.Content[i+1]
+		blanked := key == "path" && len(value.Content) == 0 && (value.Tag == "!!null" || value.Value == "")
+		if emptySection := depth == 0 && len(value.Content) == 0; blanked || emptySection {
+			n.Content = slices.Delete(n.Content, i, i+2)
 		}
 	}
 }

@@ -81,6 +81,9 @@ type Labels struct {
 // Duplicates is a way to combine rows that share a cell.
 type Duplicates string
 
+// DuplicatesSetting is the Setting of the error for rows that share a cell.
+const DuplicatesSetting = "reshape.duplicates"
+
 // The ways. The zero value refuses duplicates too.
 const (
 	Refuse Duplicates = "error"

@@ -198,8 +198,10 @@ func (t *tableBuilder) duplicate(ctx context.Context, labels []string) error {
 	if !errors.Is(err, errEnough) {
 		return errors.Join(problem.BadData("the data changed while it was being read"), err)
 	}
-	return problem.BadData("the cell %s already has a value, from %s", cellName(t.Axes, labels), places[0]).At(places[1]).
-		WithHint("to combine replicates, set reshape.duplicates to mean, median, min, max, sum or last; otherwise add the column that tells them apart to axes or where")
+	fault := problem.BadData("the cell %s already has a value, from %s", cellName(t.Axes, labels), places[0])
+	fault.Setting = DuplicatesSetting
+	return fault.At(places[1]).WithHint("to combine replicates, set it to mean, median, min, max, sum or last; " +
+		"otherwise add the column that tells them apart to axes or where")
 }
 
 func cellName(axes, labels []string) string {

@@ -3,13 +3,11 @@ package pipelinetest
 
 import (
 	"bytes"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -26,9 +24,18 @@ func Check(t testing.TB, err error) {
 
 // Repository returns a path in the checkout.
 func Repository(parts ...string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(here), "..", ".."}, parts...)...)
+	return filepath.Join(append([]string{top()}, parts...)...)
 }
+
+var top = sync.OnceValue(func() string {
+	dir, _ := os.Getwd() // a test starts in its package's folder
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+})
 
 // Shared returns a path in the folder of real data beside the checkout, or skips the test.
 func Shared(t testing.TB, name string) string {
@@ -118,18 +125,4 @@ func (files Files) Differences(others Files) string {
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), ", ")
-}
-
-// Build compiles a command of this module into a folder, and returns its path.
-func Build(dir, name string) (string, error) {
-	binary := filepath.Join(dir, name)
-	if runtime.GOOS == "windows" {
-		binary += ".exe"
-	}
-	command := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./cmd/"+name)
-	command.Dir = Repository()
-	if out, err := command.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, out)
-	}
-	return binary, nil
 }

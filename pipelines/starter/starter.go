@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/pipelines"
+	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -43,7 +43,7 @@ func Guess(ctx context.Context, paths ...string) (*Pipeline, error) {
 	for _, d := range drafts {
 		d.Paths = paths
 		p := d.try(ctx)
-		if p.Fault == nil && !d.combines(p) {
+		if p.Fault == nil && !slices.Contains(p.Notices, duplicatesNotice) {
 			return p, nil
 		}
 		if best == nil || best.Fault != nil && p.Fault == nil {
@@ -53,9 +53,8 @@ func Guess(ctx context.Context, paths ...string) (*Pipeline, error) {
 	return best, context.Cause(ctx)
 }
 
-const duplicatesNotice = "Some rows share a cell, so duplicates: mean averages them. If they are not replicates, add the column that tells them apart to axes or where."
-
-func (draft) combines(p *Pipeline) bool { return slices.Contains(p.Notices, duplicatesNotice) }
+const duplicatesNotice = "Some rows share a cell, so duplicates: mean averages them. " +
+	"If they are not replicates, add the column that tells them apart to axes or where."
 
 // try reads the data as a run would, and mends what a setting can.
 func (d draft) try(ctx context.Context) *Pipeline {
@@ -67,7 +66,7 @@ func (d draft) try(ctx context.Context) *Pipeline {
 			p.Survey, p.Fault = parsed.Check(ctx, pipelines.RunOptions{})
 		}
 		fault, ok := errors.AsType[*problem.Error](p.Fault)
-		if !ok || d.Duplicates || !strings.Contains(fault.Hint, "reshape.duplicates") {
+		if !ok || d.Duplicates || fault.Setting != reshape.DuplicatesSetting {
 			break
 		}
 		d.Duplicates, p.Notices = true, append(slices.Clip(p.Notices), duplicatesNotice)

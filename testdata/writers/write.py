@@ -46,7 +46,7 @@ for digits in [9, 18, 38]:
         pq.write_table(with_column("v", column), f"decimal_{digits}_{packed}.parquet", store_decimal_as_integer=packed)
 pq.write_table(with_column("v", table["v"].cast(pa.string())), "value_text.parquet")
 
-days = [datetime.datetime(1969, 12, 25) + datetime.timedelta(days=int(n)) for n in c]
+days = list(pd.date_range("1969-12-25", periods=SHAPE[2]).to_pydatetime()[c])
 for unit in ["s", "ms", "us", "ns"]:
     pq.write_table(with_column("c", pa.array(days, pa.timestamp(unit))), f"timestamp_{unit}.parquet")
     pq.write_table(with_column("c", pa.array(c, pa.duration(unit))), f"duration_{unit}.parquet")
