@@ -158,7 +158,8 @@ func (a *als) settle(mode int) {
 			a.random.unit(row, a.nonnegative(mode))
 			a.kernel.Scale(row, length, row)
 		}
-		if a.carried[r] = 1; mode != a.last() {
+		a.carried[r] = 1
+		if mode != a.last() {
 			a.carried[r] = length
 			a.kernel.Scale(row, 1/length, row)
 		}
@@ -169,7 +170,8 @@ func (a *als) settle(mode int) {
 // singular reports whether a component is dormant, or some mode's system has no unique solution.
 func (a *als) singular() bool {
 	for mode := range a.now.Factors {
-		if a.fillNormal(a.now, mode); a.system.Singular() {
+		a.fillNormal(a.now, mode)
+		if a.system.Singular() {
 			return true
 		}
 	}

@@ -26,7 +26,8 @@ func benchmarkFits(b *testing.B, missing float64, fit func(x *tensor.Dense, rank
 			cells := tensor.Alloc(c.shape.Cells())
 			randomModel(c.shape, c.rank, rng.Float64).Reconstruct(cells, 0)
 			for i := range cells {
-				if cells[i] += rng.Float64() - 0.5; missing > 0 && rng.Float64() < missing {
+				cells[i] += rng.Float64() - 0.5
+				if missing > 0 && rng.Float64() < missing {
 					cells[i] = math.NaN()
 				}
 			}

@@ -24,7 +24,8 @@ func CoreConsistency(x *tensor.Dense, m *Model, threads int) float64 {
 	balanced := m.balanced(unit)
 	inverses, turns := make([]kernel.Matrix, x.Order()), make(contract.Factors, x.Order())
 	for mode, f := range balanced.Factors {
-		if inverses[mode], turns[mode].Matrix = thinInverse(f); inverses[mode].Rows == 0 {
+		inverses[mode], turns[mode].Matrix = thinInverse(f)
+		if inverses[mode].Rows == 0 {
 			return math.NaN()
 		}
 	}
@@ -43,7 +44,8 @@ func (m *Model) balanced(unit float64) *Model {
 	b := &Model{Weights: make([]float64, m.Rank())}
 	shares := make([]float64, m.Rank())
 	for r, weight := range m.Weights {
-		b.Weights[r], shares[r] = 1, math.Pow(weight/unit, 1/float64(len(m.Factors)))
+		b.Weights[r] = 1
+		shares[r] = math.Pow(weight/unit, 1/float64(len(m.Factors)))
 	}
 	for _, f := range m.Factors {
 		var scaled mat.Dense
@@ -69,7 +71,8 @@ func thinInverse(f *mat.Dense) (inverse, turn kernel.Matrix) {
 	svd.VTo(&v)
 	n, rank := f.Dims()
 	values := svd.Values(nil)[:svd.Rank(1e-9)]
-	inverse, turn = kernel.NewMatrix(len(values), n), kernel.NewMatrix(rank, len(values))
+	inverse = kernel.NewMatrix(len(values), n)
+	turn = kernel.NewMatrix(rank, len(values))
 	for e, value := range values {
 		for i := range n {
 			inverse.Set(e, i, u.At(i, e)/value)
@@ -87,7 +90,8 @@ func compress(k kernel.Kernel, passer contract.Passer, x *tensor.Dense, imputer 
 	for _, m := range by[1:] {
 		columns *= m.Rows
 	}
-	core, step := kernel.NewMatrix(by[0].Rows, columns), min(shape[0], max(1, slabCells/sliceCells))
+	core := kernel.NewMatrix(by[0].Rows, columns)
+	step := min(shape[0], max(1, slabCells/sliceCells))
 	buffers := make([][]float64, len(shape))
 	buffer := func(i, n int) []float64 {
 		if buffers[i] == nil { // the first slab is the largest
@@ -112,7 +116,11 @@ func compress(k kernel.Kernel, passer contract.Passer, x *tensor.Dense, imputer 
 			cells = dst.Data
 		}
 		k.Do(&kernel.Product{
-			Form: kernel.ABt, Dst: core, A: by[0].Block(0, first, core.Rows, slices), B: kernel.View(cells, columns, slices), Accumulate: true,
+			Form:       kernel.ABt,
+			Dst:        core,
+			A:          by[0].Block(0, first, core.Rows, slices),
+			B:          kernel.View(cells, columns, slices),
+			Accumulate: true,
 		})
 	}
 	return core

@@ -55,7 +55,8 @@ func (d *data) fit(t *team.Team, passer contract.Passer, job Job, began time.Tim
 
 	fit.Singular = a.singular()
 	d.conclude(t, fit, a.now.Factors, job.Options.Nonnegative)
-	fit.Loss, fit.Error = a.loss(fit.SSE, a.score.penalty, a.score.stray), a.loss(fit.SSE, a.score.penalty, 0)
+	fit.Loss = a.loss(fit.SSE, a.score.penalty, a.score.stray)
+	fit.Error = a.loss(fit.SSE, a.score.penalty, 0)
 	return fit, t.Err()
 }
 

@@ -107,7 +107,8 @@ func TestCPManyGivesWhatCPGives(t *testing.T) {
 		for _, threads := range []int{1, 4} {
 			finished := 0
 			err := CPMany(t.Context(), x, jobs, threads, func(i int, fit *Fit) error {
-				if finished++; !identical(fit, mustCP(t, x, jobs[i].Rank, jobs[i].Options)) {
+				finished++
+				if !identical(fit, mustCP(t, x, jobs[i].Rank, jobs[i].Options)) {
 					t.Errorf("shape %v: job %d differs from its fit alone", shape, i)
 				}
 				return nil
@@ -184,7 +185,8 @@ type countdown struct {
 }
 
 func (c countdown) Err() error {
-	if *c.left--; *c.left < 0 {
+	*c.left--
+	if *c.left < 0 {
 		return context.Canceled
 	}
 	return nil

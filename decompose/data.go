@@ -52,11 +52,13 @@ func newData(k kernel.Kernel, t *team.Team, x *tensor.Dense) *data {
 				kept = append(kept, i)
 			}
 		}
-		if d.kept = append(d.kept, kept); len(kept) < len(counts) {
+		d.kept = append(d.kept, kept)
+		if len(kept) < len(counts) {
 			d.x = d.x.Take(mode, kept)
 		}
 	}
-	if d.Summary = d.x.Summary(); d.Missing > 0 {
+	d.Summary = d.x.Summary()
+	if d.Missing > 0 {
 		d.gaps = gaps.NewIndex(t, d.x)
 	}
 	return d

@@ -26,7 +26,8 @@ func (a *als) scoreOf(it iterate, mode int) score {
 		rounding += 0x1p-53 * others * it.grams[mode].At(r, r)
 	}
 	sse = max(sse, rounding)
-	s.loss, s.unexplained = a.loss(sse, s.penalty, s.stray), sse/a.SumSquares
+	s.loss = a.loss(sse, s.penalty, s.stray)
+	s.unexplained = sse / a.SumSquares
 	return s
 }
 

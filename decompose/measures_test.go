@@ -61,7 +61,8 @@ func coreByDefinition(x *tensor.Dense, m *Model) float64 {
 	cells, index := mat.NewVecDense(x.Len(), nil), make([]int, x.Order())
 	for offset := range x.Len() {
 		x.Shape().Index(index, offset)
-		if cells.SetVec(offset, x.Cell(offset)); x.IsMissing(offset) {
+		cells.SetVec(offset, x.Cell(offset))
+		if x.IsMissing(offset) {
 			cells.SetVec(offset, cellOf(m, index))
 		}
 	}

@@ -26,7 +26,9 @@ func normalForm(k kernel.Kernel, f contract.Factors, nonnegative []int) ([]float
 		c := component{weight: 1}
 		for mode := range f {
 			v := slices.Clone(f[mode].Row(r))
-			c.weight, c.vectors, shape[mode] = c.weight*k.Normalize(v), append(c.vectors, v), len(v)
+			c.weight *= k.Normalize(v)
+			c.vectors = append(c.vectors, v)
+			shape[mode] = len(v)
 		}
 		for mode, v := range c.vectors {
 			if mode != free && leansNegative(v) {
@@ -38,7 +40,8 @@ func normalForm(k kernel.Kernel, f contract.Factors, nonnegative []int) ([]float
 	}
 	slices.SortStableFunc(components, func(a, b component) int { return cmp.Compare(b.weight, a.weight) })
 
-	weights, normal := make([]float64, len(components)), contract.NewFactors(shape, len(components))
+	weights := make([]float64, len(components))
+	normal := contract.NewFactors(shape, len(components))
 	for r, c := range components {
 		weights[r] = c.weight
 		for mode, v := range c.vectors {

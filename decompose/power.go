@@ -40,7 +40,9 @@ func Power(ctx context.Context, x *tensor.Dense, opts Options) (*Fit, error) {
 	model.CopyFrom(p.vectors)
 	d.kernel.Scale(model[0].Data, p.lambda, model[0].Data)
 	d.conclude(t, fit, model, nil)
-	fit.Loss, fit.Error, fit.Spike = fit.SSE/fit.SS, fit.SSE/fit.SS, p.judge(model, fit.Residuals)
+	fit.Loss = fit.SSE / fit.SS
+	fit.Error = fit.SSE / fit.SS
+	fit.Spike = p.judge(model, fit.Residuals)
 	return fit, t.Err()
 }
 
@@ -73,7 +75,8 @@ func newPower(d *data, t *team.Team, opts Options) *power {
 	ambiguous := false
 	for mode, v := range p.vectors {
 		values, leading := d.leading(t, mode, shown)
-		p.spectra, ambiguous = append(p.spectra, values), ambiguous || tied(values, 0)
+		p.spectra = append(p.spectra, values)
+		ambiguous = ambiguous || tied(values, 0)
 		copy(v.Row(0), leading.Row(0))
 	}
 	if opts.From != nil {
@@ -162,7 +165,8 @@ func (p *power) stalled() bool {
 		p.best.CopyFrom(p.vectors)
 	}
 	// A cycle's residual can creep down by rounding alone.
-	if p.sinceLow++; p.residual < p.lowestResidual*(1-1e-6) {
+	p.sinceLow++
+	if p.residual < p.lowestResidual*(1-1e-6) {
 		p.lowestResidual, p.sinceLow = p.residual, 0
 	}
 	return p.sinceLow >= patience

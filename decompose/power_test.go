@@ -78,7 +78,8 @@ func TestTheErrorFallsGeometricallyToAFloorOfOneOverBeta(t *testing.T) {
 				x, spike := spiked(t, rng, draw(t, rng, tensor.Shape{40, 40, 40}), strength)
 				fit := mustPower(t, x, with(func(o *Options) { o.Tolerance = 1e-13 }))
 				floor := sine(spike, &fit.Model)
-				logBeta, logFloor = append(logBeta, math.Log(spike.Weights[0])), append(logFloor, math.Log(floor))
+				logBeta = append(logBeta, math.Log(spike.Weights[0]))
+				logFloor = append(logFloor, math.Log(floor))
 				expect(t, "the strength", fit.Spike.Strength, strength, 0.05*strength)
 				expect(t, "σ", fit.Spike.Sigma, 1, 0.03)
 				expect(t, "the expected error", slices.Max(fit.Spike.ExpectedError), floor, 0.3*floor)
@@ -127,7 +128,8 @@ func TestDetection(t *testing.T) {
 					alarms++
 				}
 			}
-			if x, _ = spiked(t, rng, x, 1.5); !*mustPower(t, x, DefaultOptions()).Spike.Detected {
+			x, _ = spiked(t, rng, x, 1.5)
+			if !*mustPower(t, x, DefaultOptions()).Spike.Detected {
 				misses++
 			}
 		}

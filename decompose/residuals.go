@@ -101,7 +101,11 @@ func (m *meter) addRows(t tally, b *meterRoom, first, count int) {
 	}
 	for j := 0; j < m.right.Cols; j += meterColumns {
 		columns := t.columns[j:min(j+meterColumns, m.right.Cols)]
-		m.kernel.Mul(kernel.Matrix{Data: b.residuals[:], Rows: count, Cols: len(columns), Stride: meterColumns}, left, m.right.Block(0, j, m.right.Rows, len(columns)))
+		m.kernel.Mul(
+			kernel.Matrix{Data: b.residuals[:], Rows: count, Cols: len(columns), Stride: meterColumns},
+			left,
+			m.right.Block(0, j, m.right.Rows, len(columns)),
+		)
 		for i := range count {
 			values := b.values[i*meterColumns:][:len(columns)]
 			sums[i].add(m.compare(columns, b.residuals[i*meterColumns:][:len(columns)], values, (first+i)*m.right.Cols+j))

@@ -17,7 +17,12 @@ type rowWorker struct {
 const rowBatch = 256
 
 func newRowWorker(a *als) rowWorker {
-	return rowWorker{solve.NewFour(a.rank), solve.New(a.kernel, a.rank), kernel.NewMatrix(a.rank, rowBatch), kernel.NewMatrix(a.rank, rowBatch)}
+	return rowWorker{
+		solve.NewFour(a.rank),
+		solve.New(a.kernel, a.rank),
+		kernel.NewMatrix(a.rank, rowBatch),
+		kernel.NewMatrix(a.rank, rowBatch),
+	}
 }
 
 // rowWork divides a mode's patterns of gaps: those of one slice go four at a time, and the others' slices share a factorization.
@@ -63,9 +68,13 @@ func (m *missingCells) solveFour(s *solve.Four, patterns *[4]int) bool {
 		rhs  [4]float64
 	)
 	for lane, p := range patterns {
-		sums[lane], at[lane] = m.current.Data[p*m.current.Stride:], m.gaps.Slices(m.mode, p)[0]
+		sums[lane] = m.current.Data[p*m.current.Stride:]
+		at[lane] = m.gaps.Slices(m.mode, p)[0]
 	}
-	excess, normal, mttkrp, f := 1-m.weight, &m.system.Normal, &m.mttkrp[m.mode], &m.now.Factors[m.mode]
+	excess := 1 - m.weight
+	normal := &m.system.Normal
+	mttkrp := &m.mttkrp[m.mode]
+	f := &m.now.Factors[m.mode]
 	for r := range m.rank {
 		first, row := m.sums.Offset(r), mttkrp.Data[r*mttkrp.Stride:]
 		for lane := range rhs {

@@ -82,7 +82,9 @@ func (p *power) beyondChance() bool {
 // largestFiber returns the largest norm of the residual's fibers along a mode: the columns of its unfolding.
 func (p *power) largestFiber(model contract.Factors, mode int) float64 {
 	const width, parts = 1024, 64
-	before, own, after := model[:mode].Outer(p.kernel, 0), model[mode].Row(0), model[mode+1:].Outer(p.kernel, 0)
+	before := model[:mode].Outer(p.kernel, 0)
+	own := model[mode].Row(0)
+	after := model[mode+1:].Outer(p.kernel, 0)
 	across := (len(after) + width - 1) / width
 	largest := make([]float64, min(parts, len(before)*across))
 	p.team.Each(len(largest), p.x.Len() > 1<<16, func(_, part int) {

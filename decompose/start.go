@@ -73,7 +73,8 @@ func tied(values []float64, r int) bool {
 
 // makeNonnegative keeps the larger of v's positive and negative parts.
 func makeNonnegative(k kernel.Kernel, v []float64) {
-	if k.Normalize(v); leansNegative(v) {
+	k.Normalize(v)
+	if leansNegative(v) {
 		k.Scale(v, -1, v)
 	}
 	clip(v)
@@ -136,7 +137,8 @@ func (a *als) begin(s *start) {
 	for mode := range s.Factors {
 		a.changed(a.now, mode)
 	}
-	a.vanished, a.carried = false, slices.Repeat([]float64{1}, a.rank)
+	a.vanished = false
+	a.carried = slices.Repeat([]float64{1}, a.rank)
 	for _, mode := range s.unsolved {
 		a.solve(mode)
 		a.settle(mode)
@@ -168,7 +170,8 @@ func newRandom(k kernel.Kernel, opts Options) random {
 // unit fills v with a random unit vector.
 func (r random) unit(v []float64, nonnegative bool) {
 	for i := range v {
-		if v[i] = r.NormFloat64(); nonnegative {
+		v[i] = r.NormFloat64()
+		if nonnegative {
 			v[i] = math.Abs(v[i])
 		}
 	}

@@ -81,7 +81,10 @@ func Diagnose(r *Result) *Diagnostics {
 	if s == nil {
 		return d
 	}
-	d.Fit, d.Outliers, d.Require, d.Notes = summarizeFit(s), s.Outliers, r.Require.judge(s), notes(s)
+	d.Fit = summarizeFit(s)
+	d.Outliers = s.Outliers
+	d.Require = r.Require.judge(s)
+	d.Notes = notes(s)
 	if c := s.Comparison; c != nil {
 		d.Comparison = &Comparison{measured(c.Match), tensor.Floats[tensor.Float](c.Matches), append([]validate.Change{}, c.Changes...)}
 	}
@@ -103,7 +106,8 @@ func summarizeFit(s *validate.Result) *FitSummary {
 			ExpectedError: tensor.Floats[tensor.Float](spike.ExpectedError),
 		}
 		for _, spectrum := range spike.Spectra {
-			f.Eigenvalues, f.Gaps = append(f.Eigenvalues, tensor.Float(spectrum.Centered)), append(f.Gaps, tensor.Float(spectrum.Gap))
+			f.Eigenvalues = append(f.Eigenvalues, tensor.Float(spectrum.Centered))
+			f.Gaps = append(f.Gaps, tensor.Float(spectrum.Gap))
 		}
 	}
 	return f
@@ -112,7 +116,10 @@ func summarizeFit(s *validate.Result) *FitSummary {
 // notes says what a sound result still leaves open.
 func notes(s *validate.Result) (notes []string) {
 	if s.Holdout != nil {
-		notes = append(notes, fmt.Sprintf("Q2X is from hiding %s, in %d folds. Hiding something else may favor another rank.", s.Holdout, s.Holdout.Folds))
+		notes = append(
+			notes,
+			fmt.Sprintf("Q2X is from hiding %s, in %d folds. Hiding something else may favor another rank.", s.Holdout, s.Holdout.Folds),
+		)
 	}
 	if s.Method != validate.CP || s.Comparison != nil {
 		return notes

@@ -72,7 +72,8 @@ type Model struct {
 // ReadModel reads the model in a result folder, and checks that it is whole.
 func ReadModel(dir string) (*Model, error) {
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, problem.BadSetting("", "there is no result folder at %s", ingest.Shown(dir)).WithHint("run the pipeline that fits the model first")
+		return nil, problem.BadSetting("", "there is no result folder at %s", ingest.Shown(dir)).
+			WithHint("run the pipeline that fits the model first")
 	}
 	m, err := readModel(dir)
 	if err == nil || errors.Is(err, fs.ErrPermission) {
@@ -112,7 +113,10 @@ func readModel(dir string) (*Model, error) {
 		return nil, err
 	}
 	m.Files[filepath.Join(dir, arraysFile)], m.Files[filepath.Join(dir, recipeFile)] = side.Arrays, checksum(text)
-	m.Method, m.Limits, m.Nonnegative, m.Recipe = side.Method, side.Limits, side.Nonnegative, &side.Preprocess
+	m.Method = side.Method
+	m.Limits = side.Limits
+	m.Nonnegative = side.Nonnegative
+	m.Recipe = &side.Preprocess
 	if record, err := ReadRun(dir); err == nil && record.Files[recipeFile] != checksum(text) {
 		return nil, fmt.Errorf("%s has changed since it was written", recipeFile)
 	}
@@ -133,7 +137,8 @@ func readVersioned(dir, name string, value any) ([]byte, error) {
 	var version struct{ Format int }
 	if err = json.Unmarshal(text, &version); err == nil && version.Format > Format {
 		return nil, problem.BadData("a newer tpipe wrote this result, in format %d; this one reads up to format %d", version.Format, Format).
-			At(ingest.Shown(dir)).WithHint("upgrade tpipe")
+			At(ingest.Shown(dir)).
+			WithHint("upgrade tpipe")
 	}
 	if err == nil && version.Format < 1 {
 		err = errors.New("it names no format")

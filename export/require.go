@@ -42,7 +42,13 @@ func (r Require) judge(s *validate.Result) (judged []Requirement) {
 		add("outliers", false, "there were too few slices to test any for outliers")
 	}
 	if r.Match != nil && s.Comparison != nil {
-		add("match", s.Comparison.Match >= *r.Match, "the factor match with the earlier model is %.4g, and must be at least %v", s.Comparison.Match, *r.Match)
+		add(
+			"match",
+			s.Comparison.Match >= *r.Match,
+			"the factor match with the earlier model is %.4g, and must be at least %v",
+			s.Comparison.Match,
+			*r.Match,
+		)
 	}
 	return judged
 }

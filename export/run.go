@@ -63,7 +63,9 @@ func Write(ctx context.Context, to *folder.Folder, r *Result, opts Options, run 
 	if err != nil {
 		return err
 	}
-	run.Format, run.Seconds.Export, run.Seconds.Total = Format, time.Since(began).Seconds(), time.Since(run.Started).Seconds()
+	run.Format = Format
+	run.Seconds.Export = time.Since(began).Seconds()
+	run.Seconds.Total = time.Since(run.Started).Seconds()
 	if r.Study != nil {
 		if err := stage.Write(ctx, metricsFile(Diagnose(r), run, opts.Dir)); err != nil {
 			return err

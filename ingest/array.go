@@ -53,7 +53,8 @@ func (s *Source) ReadArray(a Array, dst []float64, strides []int) error {
 
 // Blank puts NaN in the cells that ingest.missing or ingest.missing_mask marks.
 func (s *Source) Blank(cells []float64, shape []int) error {
-	if s.sentinels().blank(cells); s.MissingMask == "" {
+	s.sentinels().blank(cells)
+	if s.MissingMask == "" {
 		return nil
 	}
 	return (&Source{}).withArray(&Array{File: File{Path: s.MissingMask}}, func(r *npy.Reader) error {
@@ -64,7 +65,8 @@ func (s *Source) Blank(cells []float64, shape []int) error {
 			if v == 1 {
 				cells[offset] = math.NaN()
 			} else if v != 0 {
-				return problem.BadData("the mask holds %v, which is neither true nor false", v).WithHint("save numpy.isnan(x), or another boolean array")
+				return problem.BadData("the mask holds %v, which is neither true nor false", v).
+					WithHint("save numpy.isnan(x), or another boolean array")
 			}
 			return nil
 		})

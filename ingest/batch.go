@@ -61,7 +61,9 @@ func (b *Batch) Place(row int) string {
 // Explain turns a fault into an error.
 func (b *Batch) Explain(f Fault) error {
 	row, column := f.Index/len(b.ValueNames), b.ValueNames[f.Index%len(b.ValueNames)]
-	return problem.BadData("column %s: %s %s", problem.Quote(column), problem.Quote(f.Text), f.Cause.what).At(b.Place(row)).WithHint("%s", f.Cause.hint)
+	return problem.BadData("column %s: %s %s", problem.Quote(column), problem.Quote(f.Text), f.Cause.what).
+		At(b.Place(row)).
+		WithHint("%s", f.Cause.hint)
 }
 
 // Scan passes the rows of all the tables to visit, in order, and stops at its first error.
@@ -112,9 +114,11 @@ func newLabelColumn() *labelColumn { return &labelColumn{offsets: []int32{0}} }
 func (c *labelColumn) define(text string) int32 {
 	switch {
 	case len(text) > limit.LabelBytes:
-		c.err = problem.BadData("a label of %d bytes is past the limit of %d", len(text), limit.LabelBytes).WithHint("look for a quote that is not closed")
+		c.err = problem.BadData("a label of %d bytes is past the limit of %d", len(text), limit.LabelBytes).
+			WithHint("look for a quote that is not closed")
 	case len(c.offsets) > limit.Labels || len(c.text) > 1<<30:
-		c.err = problem.BadData("it has more than the limit of %d distinct labels, or of 1 GB of them", limit.Labels).WithHint("is it an id or a timestamp?")
+		c.err = problem.BadData("it has more than the limit of %d distinct labels, or of 1 GB of them", limit.Labels).
+			WithHint("is it an id or a timestamp?")
 	case !utf8.ValidString(text):
 		c.err = problem.BadData("%s is not UTF-8", problem.Quote(text)).WithHint("%s", encodingHint)
 	}
@@ -140,13 +144,17 @@ func newRows(l layout, f File, stream int) *rows {
 	r := &rows{layout: l, Batch: Batch{ValueNames: l.valueNames, Stream: stream, file: f}}
 	var fields []arrow.Field
 	for i, name := range l.labelNames {
-		r.columns, fields = append(r.columns, newLabelColumn()), append(fields, arrow.Field{Name: name, Type: labelType})
+		r.columns = append(r.columns, newLabelColumn())
+		fields = append(fields, arrow.Field{Name: name, Type: labelType})
 		if value, _ := f.Field(name); l.labels[i] == inPath {
 			r.columns[i].define(value)
 		}
 	}
 	if len(l.values) > 0 {
-		fields = append(fields, arrow.Field{Name: "values", Type: arrow.FixedSizeListOf(int32(len(l.values)), arrow.PrimitiveTypes.Float64)})
+		fields = append(
+			fields,
+			arrow.Field{Name: "values", Type: arrow.FixedSizeListOf(int32(len(l.values)), arrow.PrimitiveTypes.Float64)},
+		)
 	}
 	r.schema = arrow.NewSchema(fields, nil)
 	return r
@@ -168,7 +176,8 @@ func (r *rows) seal(n int) *Batch {
 		lists := array.NewData(r.schema.Field(len(arrays)).Type, n, []*memory.Buffer{nil}, []arrow.ArrayData{cells}, 0, 0)
 		arrays = append(arrays, array.NewFixedSizeListData(lists))
 	}
-	r.Fresh, r.RecordBatch = r.RecordBatch == nil, array.NewRecordBatch(r.schema, arrays, int64(n))
+	r.Fresh = r.RecordBatch == nil
+	r.RecordBatch = array.NewRecordBatch(r.schema, arrays, int64(n))
 	return &r.Batch
 }
 

@@ -35,7 +35,8 @@ func parseDecimal(text []byte) (v float64, ok bool) {
 		return 0, false
 	}
 	// A quotient of 62 or 63 bits, made odd if it is not exact, rounds as the true one does.
-	shift, divisorShift := bits.LeadingZeros64(digits), bits.LeadingZeros64(powersOfFive[decimals])
+	shift := bits.LeadingZeros64(digits)
+	divisorShift := bits.LeadingZeros64(powersOfFive[decimals])
 	digits <<= shift & 63
 	quotient, rest := bits.Div64(digits>>2, digits<<62, powersOfFive[decimals]<<divisorShift)
 	scale := math.Float64frombits(negative<<63 | uint64(1023+divisorShift-shift-62-decimals)<<52)

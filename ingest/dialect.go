@@ -51,7 +51,9 @@ func (s *Source) readDialect(in *stream, q Query) (*dialect, error) {
 		return nil, fault.At(in.place(found.line))
 	}
 	if i := slices.IndexFunc(l.valueNames, func(name string) bool { return !utf8.ValidString(name) }); i >= 0 {
-		return nil, problem.BadData("column %s is not UTF-8", problem.Quote(l.valueNames[i])).At(in.place(found.line)).WithHint("%s", encodingHint)
+		return nil, problem.BadData("column %s is not UTF-8", problem.Quote(l.valueNames[i])).
+			At(in.place(found.line)).
+			WithHint("%s", encodingHint)
 	}
 	d := &dialect{layout: l, separator: found.separator, titles: found.cells, numbers: s.newNumbers(found.decimalMark(l))}
 	in.take(len(head)-len(found.body), nil)
@@ -87,7 +89,10 @@ func (s *Source) findHeader(head []byte, names []string) candidate {
 				continue
 			}
 			c := candidate{separator, texts(fields), r.line, r.text}.withRowNames()
-			if lacking := len(s.newHeader(c.cells).lacks(names)); lacking < fewest || lacking == 0 && len(c.cells) >= len(best.cells) && filled(c.cells) > 1 {
+			if lacking := len(
+				s.newHeader(c.cells).lacks(names),
+			); lacking < fewest ||
+				lacking == 0 && len(c.cells) >= len(best.cells) && filled(c.cells) > 1 {
 				best, fewest = c, lacking
 			}
 		}
@@ -131,7 +136,8 @@ func guessHeader(head []byte) (best candidate) {
 		width := 0
 		for _, row := range rows {
 			if n := len(row.cells); n > 1 {
-				if votes[n]++; votes[n] >= votes[width] {
+				votes[n]++
+				if votes[n] >= votes[width] {
 					width = n
 				}
 			}
@@ -142,7 +148,9 @@ func guessHeader(head []byte) (best candidate) {
 		first := slices.IndexFunc(rows, func(row candidate) bool {
 			return len(row.cells) >= width-1 && 3*filled(row.cells) >= 2*width-1 && !strings.HasPrefix(row.cells[0], "# ")
 		})
-		best, bestVotes, bestWidth = rows[max(first, 0)].withRowNames(), votes[width], width
+		best = rows[max(first, 0)].withRowNames()
+		bestVotes = votes[width]
+		bestWidth = width
 	}
 	return best
 }
@@ -157,7 +165,8 @@ func (c candidate) withRowNames() candidate {
 		if len(row.cells) != len(c.cells)+1 || seen[row.cells[0]] {
 			return c
 		}
-		seen[row.cells[0]], used = true, used || filled(row.cells[len(c.cells):]) > 0
+		seen[row.cells[0]] = true
+		used = used || filled(row.cells[len(c.cells):]) > 0
 	}
 	if used {
 		c.cells = append([]string{""}, c.cells...)

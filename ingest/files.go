@@ -138,7 +138,8 @@ func (f File) children(part string) ([]File, error) {
 func hidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") }
 
 func (f File) child(name string) File {
-	f.Path, f.Fields = filepath.Join(f.Path, name), slices.Clone(f.Fields)
+	f.Path = filepath.Join(f.Path, name)
+	f.Fields = slices.Clone(f.Fields)
 	key, value, found := strings.Cut(name, "=")
 	if !found || !f.Matched {
 		return f
@@ -211,7 +212,8 @@ func compileName(part string) (*namePattern, error) {
 		case token == "?":
 			expr += "."
 		case len(token) > 2 && token[0] == '{':
-			expr, p.fieldsInTurn = expr+"(.+)", append(p.fieldsInTurn, token[1:len(token)-1])
+			expr += "(.+)"
+			p.fieldsInTurn = append(p.fieldsInTurn, token[1:len(token)-1])
 		case len(token) > 2 && token[0] == '[':
 			expr += strings.Replace(token, "[!", "[^", 1)
 		default:

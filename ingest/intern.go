@@ -26,7 +26,8 @@ func (n *interner) code(text []byte) int32 {
 	var first, last uint64
 	switch length := len(text); {
 	case length >= 8:
-		first, last = binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[length-8:])
+		first = binary.LittleEndian.Uint64(text)
+		last = binary.LittleEndian.Uint64(text[length-8:])
 	case cap(text) >= 8:
 		first = binary.LittleEndian.Uint64(text[:8]) & (1<<(8*length&63) - 1)
 	case length >= 4:
@@ -51,7 +52,8 @@ func (n *interner) lookUp(text []byte) int32 {
 	if !ok {
 		raw := string(text)
 		code = n.define(n.clean(raw))
-		if n.known[raw], n.raw = code, append(n.raw, raw); len(n.recent) < min(spare*len(n.raw), most) {
+		n.known[raw], n.raw = code, append(n.raw, raw)
+		if len(n.recent) < min(spare*len(n.raw), most) {
 			n.recent = make([]memo, 2*len(n.recent))
 		}
 	}

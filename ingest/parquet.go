@@ -111,12 +111,14 @@ func (t *parquetTable) newStream(stream int) *parquetStream {
 	}
 	for i, column := range t.layout.values {
 		leaf := t.leaves[column]
-		p.leaves, p.decoders = append(p.leaves, leaf), append(p.decoders, decoderFor(schema.Column(leaf), &valueTarget{rows: p.rows, column: i, numbers: numbers}, nil))
+		p.leaves = append(p.leaves, leaf)
+		p.decoders = append(p.decoders, decoderFor(schema.Column(leaf), &valueTarget{rows: p.rows, column: i, numbers: numbers}, nil))
 	}
 	for i, column := range t.layout.labels {
 		if column != inPath {
 			leaf := t.leaves[column]
-			p.leaves, p.decoders = append(p.leaves, leaf), append(p.decoders, decoderFor(schema.Column(leaf), nil, p.columns[i]))
+			p.leaves = append(p.leaves, leaf)
+			p.decoders = append(p.decoders, decoderFor(schema.Column(leaf), nil, p.columns[i]))
 		}
 	}
 	return p

@@ -25,7 +25,8 @@ type pageReader[T any] interface {
 // read passes on the values of each page while they are valid. Where some are null, present says in which
 // rows the others lie; otherwise it is nil.
 func (p *pages[T]) read(r file.ColumnChunkReader, rows int, take func(first int, values []T, present []int16)) error {
-	p.values, p.levels = slices.Grow(p.values[:0], rows)[:rows], slices.Grow(p.levels[:0], rows)[:rows]
+	p.values = slices.Grow(p.values[:0], rows)[:rows]
+	p.levels = slices.Grow(p.levels[:0], rows)[:rows]
 	for done := 0; done < rows; {
 		got, n, err := r.(pageReader[T]).ReadBatchInPage(int64(rows-done), p.values, p.levels, nil)
 		if err != nil || got == 0 {

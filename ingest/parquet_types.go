@@ -49,7 +49,8 @@ func scalars[T comparable](values *valueTarget, labels *labelColumn, plain func(
 
 func widenBool(dst []float64, values []bool) {
 	for i, v := range values {
-		if dst[i] = 0; v {
+		dst[i] = 0
+		if v {
 			dst[i] = 1
 		}
 	}

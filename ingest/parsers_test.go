@@ -43,7 +43,10 @@ func FuzzNumber(f *testing.F) {
 		agreesWithStrconv(t, text)
 		n := new(Source).newNumbers('.')
 		quick, cause := n.parse([]byte(text))
-		if careful, same := n.parseAsWritten(text); cause != same || math.Float64bits(quick) != math.Float64bits(careful) && !math.IsNaN(careful) {
+		if careful, same := n.parseAsWritten(
+			text,
+		); cause != same ||
+			math.Float64bits(quick) != math.Float64bits(careful) && !math.IsNaN(careful) {
 			t.Fatalf("%q is read as %v and as %v", text, quick, careful)
 		}
 		_, _ = new(Source).newNumbers(0).parse([]byte(text))
@@ -51,7 +54,9 @@ func FuzzNumber(f *testing.F) {
 }
 
 func TestTheInternerTellsLabelsApart(t *testing.T) {
-	random, n, want := rand.New(rand.NewPCG(3, 4)), newInterner(newLabelColumn(), strings.Clone), map[string]int32{}
+	random := rand.New(rand.NewPCG(3, 4))
+	n := newInterner(newLabelColumn(), strings.Clone)
+	want := map[string]int32{}
 	for range 100_000 {
 		buffer := bytes.Repeat([]byte{0}, 40)
 		buffer[random.IntN(30)] = byte(random.IntN(128))

@@ -67,7 +67,8 @@ func (o Options) newHeader(cells []string) header {
 				name, h.unnamed[i] = better, false
 			}
 		}
-		h.names[i], h.places[label.Fold(name)] = name, append(h.places[label.Fold(name)], i)
+		h.names[i] = name
+		h.places[label.Fold(name)] = append(h.places[label.Fold(name)], i)
 		if h.unnamed[i] && spelled != "" {
 			h.places[label.Fold(spelled)] = []int{i}
 		}
@@ -116,11 +117,13 @@ func (h header) lay(q Query, f File) (layout, *problem.Error) {
 		}
 	}
 	for _, column := range l.values {
-		l.valueNames, taken[column] = append(l.valueNames, h.names[column]), true
+		l.valueNames = append(l.valueNames, h.names[column])
+		taken[column] = true
 	}
 	for column, name := range h.names {
 		if q.Rest && !taken[column] {
-			l.labelNames, l.labels = append(l.labelNames, name), append(l.labels, column)
+			l.labelNames = append(l.labelNames, name)
+			l.labels = append(l.labels, column)
 		}
 	}
 	return l, nil
@@ -129,7 +132,8 @@ func (h header) lay(q Query, f File) (layout, *problem.Error) {
 func (h header) checkUnique(q Query, f File) *problem.Error {
 	for _, name := range q.named(f) {
 		if places := h.places[label.Fold(name)]; h.place(name) < 0 && (q.Values == nil || !slices.Contains(q.Values.Except, name)) {
-			return problem.BadData("columns %d and %d are both called %s", places[0]+1, places[1]+1, problem.Quote(name)).WithHint("rename one in the file")
+			return problem.BadData("columns %d and %d are both called %s", places[0]+1, places[1]+1, problem.Quote(name)).
+				WithHint("rename one in the file")
 		}
 	}
 	for _, name := range q.Absent {

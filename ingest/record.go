@@ -28,9 +28,11 @@ func recordEnd(text []byte, separator byte) (end int, quoted bool) {
 			return from + end, quoted
 		}
 		before := bytes.TrimRight(text[:from+quote], " ")
-		if from += quote + 1; len(before) == 0 || before[len(before)-1] == separator {
+		from += quote + 1
+		if len(before) == 0 || before[len(before)-1] == separator {
 			closed := closingQuote(text[from:])
-			if quoted = true; closed < 0 {
+			quoted = true
+			if closed < 0 {
 				return -1, true
 			}
 			from += closed + 1
@@ -114,13 +116,17 @@ func (s *splitter) splitQuoted(record []byte) ([][]byte, *problem.Error) {
 	if s.csv == nil {
 		s.buffer = bufio.NewReader(nil)
 		s.csv = csv.NewReader(s.buffer)
-		s.csv.Comma, s.csv.FieldsPerRecord, s.csv.ReuseRecord, s.csv.TrimLeadingSpace = rune(s.separator), -1, true, s.separator != '\t'
+		s.csv.Comma = rune(s.separator)
+		s.csv.FieldsPerRecord = -1
+		s.csv.ReuseRecord = true
+		s.csv.TrimLeadingSpace = s.separator != '\t'
 	}
 	s.record.Reset(record)
 	s.buffer.Reset(&s.record)
 	fields, err := s.csv.Read()
 	if err != nil {
-		return nil, problem.BadData("%v", errors.Unwrap(err)).WithHint(`a field with a quote in it must be in quotes, with that quote doubled: "5"" disk"`)
+		return nil, problem.BadData("%v", errors.Unwrap(err)).
+			WithHint(`a field with a quote in it must be in quotes, with that quote doubled: "5"" disk"`)
 	}
 	s.fields = s.fields[:0]
 	for _, field := range fields {
@@ -139,7 +145,10 @@ type records struct {
 }
 
 func (r *records) reset(text []byte) {
-	r.text, r.anyQuote, r.line, r.lines = text, bytes.IndexByte(text, '"') >= 0, 0, 0
+	r.text = text
+	r.anyQuote = bytes.IndexByte(text, '"') >= 0
+	r.line = 0
+	r.lines = 0
 }
 
 func (r *records) next() ([][]byte, *problem.Error) {
@@ -150,12 +159,14 @@ func (r *records) next() ([][]byte, *problem.Error) {
 		end = bytes.IndexByte(r.text, '\n')
 	}
 	r.lines++
-	if r.line = r.lines; end < 0 {
+	r.line = r.lines
+	if end < 0 {
 		_, r.text, _ = bytes.Cut(r.text, newline)
 		return nil, problem.BadData("a quote opens here and never closes")
 	}
 	record := r.text[:end]
-	if r.text = r.text[end+1:]; quoted {
+	r.text = r.text[end+1:]
+	if quoted {
 		r.lines += int32(bytes.Count(record, newline))
 	}
 	return r.split(record, quoted)

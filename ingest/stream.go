@@ -26,7 +26,8 @@ func (o Options) decoder() (transform.Transformer, error) {
 	if o.Encoding != "" {
 		var err error
 		if chosen, err = htmlindex.Get(strings.Replace(strings.ToLower(o.Encoding), "latin-1", "latin1", 1)); err != nil {
-			return nil, problem.BadSetting("ingest.encoding", "%q is not a known encoding", o.Encoding).WithHint("try windows-1252, utf-16le or shift_jis")
+			return nil, problem.BadSetting("ingest.encoding", "%q is not a known encoding", o.Encoding).
+				WithHint("try windows-1252, utf-16le or shift_jis")
 		}
 	}
 	return unicode.BOMOverride(chosen.NewDecoder()), nil
@@ -128,8 +129,11 @@ func (s *stream) fill(n int) error {
 	if s.bareCR {
 		copy(fresh, bytes.ReplaceAll(fresh, []byte{'\r'}, newline))
 	}
-	if s.total += int64(len(fresh)); s.total > limit.DecompressedBytes && s.total > 2*s.size {
-		return problem.BadData("it expands past the limit of %s", limit.Size(limit.DecompressedBytes)).At(s.name.String()).WithHint("decompress it first")
+	s.total += int64(len(fresh))
+	if s.total > limit.DecompressedBytes && s.total > 2*s.size {
+		return problem.BadData("it expands past the limit of %s", limit.Size(limit.DecompressedBytes)).
+			At(s.name.String()).
+			WithHint("decompress it first")
 	}
 	return nil
 }
@@ -147,7 +151,9 @@ func (s *stream) whole(want int, separator byte) (int, error) {
 			return end, nil
 		}
 		if len(s.pending) >= limit.LineBytes {
-			return 0, problem.BadData("the row is past the limit of %s", limit.Size(limit.LineBytes)).At(s.place(1)).WithHint("look for a quote that is not closed")
+			return 0, problem.BadData("the row is past the limit of %s", limit.Size(limit.LineBytes)).
+				At(s.place(1)).
+				WithHint("look for a quote that is not closed")
 		}
 	}
 }
@@ -168,7 +174,8 @@ func lastRecordEnd(text []byte, separator byte) (end int) {
 // take hands out the first n bytes, and moves the rest to spare storage.
 func (s *stream) take(n int, spare []byte) []byte {
 	chunk := s.pending[:n]
-	s.pending, s.line = append(spare[:0], s.pending[n:]...), s.line+int64(bytes.Count(chunk, newline))
+	s.pending = append(spare[:0], s.pending[n:]...)
+	s.line += int64(bytes.Count(chunk, newline))
 	return chunk
 }
 

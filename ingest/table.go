@@ -22,7 +22,8 @@ func (s *Source) ReadTable(ctx context.Context, named []string, most int) (*Tabl
 	err := s.Scan(ctx, Query{Labels: named, Rest: true}, func(b *Batch) error {
 		first, count := len(t.Rows), min(int(b.NumRows()), most-len(t.Rows))
 		for row := range count {
-			t.Rows, t.Places = append(t.Rows, make([]string, b.NumCols())), append(t.Places, b.Place(row))
+			t.Rows = append(t.Rows, make([]string, b.NumCols()))
+			t.Places = append(t.Places, b.Place(row))
 		}
 		t.Names = nil
 		for column := range int(b.NumCols()) {

@@ -88,7 +88,8 @@ type textParser struct {
 
 func (p *textParser) start(f File) {
 	d := p.dialect
-	p.rows, p.records.separator = newRows(d.layout, f, p.stream), d.separator
+	p.rows = newRows(d.layout, f, p.stream)
+	p.records.separator = d.separator
 	for _, c := range p.columns {
 		p.interners = append(p.interners, newInterner(c, cleanLabel(d.numbers.mark == ',' || d.numbers.mark == 0 && d.separator == ';')))
 	}
@@ -96,7 +97,9 @@ func (p *textParser) start(f File) {
 }
 
 func (p *textParser) parse() error {
-	p.lines, p.cells, p.Faults = append(p.lines, 0)[:0], p.cells[:0], p.Faults[:0]
+	p.lines = append(p.lines, 0)[:0]
+	p.cells = p.cells[:0]
+	p.Faults = p.Faults[:0]
 	for _, c := range p.columns {
 		c.codes = c.codes[:0]
 	}
@@ -175,7 +178,8 @@ func (p *textParser) addLabels(fields [][]byte) bool {
 			continue
 		}
 		n := p.interners[i]
-		if n.codes = append(n.codes, n.code(fields[column])); n.err != nil {
+		n.codes = append(n.codes, n.code(fields[column]))
+		if n.err != nil {
 			return false
 		}
 	}

@@ -25,7 +25,8 @@ const asArray = "ingest.path=x.npy;reshape.value=;"
 func TestArrayLayouts(t *testing.T) {
 	var byRows, byColumns []int32
 	for i := range int32(24) {
-		byRows, byColumns = append(byRows, i), append(byColumns, i%2*12+i/2%3*4+i/6)
+		byRows = append(byRows, i)
+		byColumns = append(byColumns, i%2*12+i/2%3*4+i/6)
 	}
 	for name, contents := range map[string]string{
 		"C, little":       npyFile("<i4", "False", "2, 3, 4", binary.LittleEndian, byRows),
@@ -47,10 +48,25 @@ func TestArraySettings(t *testing.T) {
 	x := doubles("3, 1, 1", 1, -9999, 3)
 	expectCells(t, []reading{
 		{"a marker", files{"x.npy": x}, asArray + "ingest.missing=-9999", "0=1 2=3"},
-		{"a mask", files{"x.npy": x, "m.npy": npyFile("|b1", "False", "3, 1, 1", binary.LittleEndian, []bool{true, false, false})}, asArray + "ingest.missing_mask=m.npy", "1=-9999 2=3"},
+		{
+			"a mask",
+			files{"x.npy": x, "m.npy": npyFile("|b1", "False", "3, 1, 1", binary.LittleEndian, []bool{true, false, false})},
+			asArray + "ingest.missing_mask=m.npy",
+			"1=-9999 2=3",
+		},
 		{"labels keep their order", files{"x.npy": x}, asArray + "reshape.labels.a=[z, 007, y]", "z=1 007=-9999 y=3"},
-		{"labels from a file", files{"x.npy": x, "l.txt": "\ufeffp\r\nq\r\nr\r\n\r\n"}, asArray + "reshape.labels.a=l.txt;reshape.where.a={not: q}", "p=1 r=3"},
-		{"a stack", files{"s10.npy": doubles("2, 1", 1, 2), "s9.npy": doubles("2, 1", 3, 4)}, asArray + "ingest.path=s{b}.npy", "0/9=3 0/10=1 1/9=4 1/10=2"},
+		{
+			"labels from a file",
+			files{"x.npy": x, "l.txt": "\ufeffp\r\nq\r\nr\r\n\r\n"},
+			asArray + "reshape.labels.a=l.txt;reshape.where.a={not: q}",
+			"p=1 r=3",
+		},
+		{
+			"a stack",
+			files{"s10.npy": doubles("2, 1", 1, 2), "s9.npy": doubles("2, 1", 3, 4)},
+			asArray + "ingest.path=s{b}.npy",
+			"0/9=3 0/10=1 1/9=4 1/10=2",
+		},
 	})
 }
 
@@ -70,7 +86,12 @@ func TestBadArrays(t *testing.T) {
 		{"all missing", files{"x.npy": doubles("1, 1, 1", 7)}, asArray + "ingest.missing=7", "missing"},
 		{"all zeros", files{"x.npy": doubles("2, 1, 1", 0, 0)}, asArray + "decompose.rank=1", "zero"},
 		{"a matrix", files{"x.npy": doubles("2, 1", 1, 2)}, asArray + "reshape.axes=", "three or four"},
-		{"two shapes", files{"s1.npy": doubles("2, 1", 1, 2), "s2.npy": doubles("1, 1", 3)}, asArray + "ingest.path=s{a}.npy", "s2.npy|stacked"},
+		{
+			"two shapes",
+			files{"s1.npy": doubles("2, 1", 1, 2), "s2.npy": doubles("1, 1", 3)},
+			asArray + "ingest.path=s{a}.npy",
+			"s2.npy|stacked",
+		},
 	})
 }
 
@@ -84,10 +105,18 @@ func TestSmallNumberTypesDoNotOverflow(t *testing.T) {
 		for v>>(exponent+1) > 0 {
 			exponent++
 		}
-		bytes, shorts, halves = append(bytes, uint8(v)), append(shorts, int16(v)), append(halves, uint16((exponent+15)<<10|v<<(10-exponent)&0x3ff))
+		bytes = append(bytes, uint8(v))
+		shorts = append(shorts, int16(v))
+		halves = append(halves, uint16((exponent+15)<<10|v<<(10-exponent)&0x3ff))
 	}
 	for descr, values := range map[string]any{"|u1": bytes, "<i2": shorts, "<f2": halves} {
 		dir := files{"x.npy": npyFile(descr, "False", "3, 4, 2", binary.LittleEndian, values)}.In(t, t.TempDir())
-		near(t, "the weight of "+descr, float64(run(t, dir, "{ingest: {path: x.npy}, decompose: {rank: 1}}").Fit.Weights[0]), 458.25757, 1e-5)
+		near(
+			t,
+			"the weight of "+descr,
+			float64(run(t, dir, "{ingest: {path: x.npy}, decompose: {rank: 1}}").Fit.Weights[0]),
+			458.25757,
+			1e-5,
+		)
 	}
 }

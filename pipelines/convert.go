@@ -112,12 +112,14 @@ func (c *Conversion) chooseColumns(ctx context.Context, source *ingest.Source) (
 		}
 		rest := slices.DeleteFunc(slices.DeleteFunc(head.Names, ingest.IsPositional), among(c.Axes...))
 		if len(rest) == 0 {
-			return reshape.Options{}, problem.BadData("there are no values: it needs a header, rows, and a column besides the axes").At(head.File)
+			return reshape.Options{}, problem.BadData("there are no values: it needs a header, rows, and a column besides the axes").
+				At(head.File)
 		}
 		if c.Value == "" && !slices.ContainsFunc(rest, among("value")) {
 			c.Value = rest[len(rest)-1]
 		}
-		if c.Value = cmp.Or(c.Value, "value"); len(c.Axes) == 0 {
+		c.Value = cmp.Or(c.Value, "value")
+		if len(c.Axes) == 0 {
 			for _, field := range source.Files[0].Fields {
 				c.Axes = append(c.Axes, field.Name)
 			}
@@ -150,7 +152,10 @@ func (c Conversion) write(w io.Writer, g *reshape.Grid, format string) error {
 	t := table.Table{Rows: len(g.Cells)}
 	for mode, stride := range npy.Strides(shape) {
 		labels := g.Axes[mode].Labels
-		t.Columns = append(t.Columns, table.Column{Name: g.Axes[mode].Name, Text: func(row int) string { return labels[row/stride%len(labels)] }})
+		t.Columns = append(
+			t.Columns,
+			table.Column{Name: g.Axes[mode].Name, Text: func(row int) string { return labels[row/stride%len(labels)] }},
+		)
 	}
 	t.Columns = append(t.Columns, table.Column{Name: c.Value, Number: func(row int) float64 { return g.Cells[row] }})
 	return t.Write(w, table.Format(format))

@@ -37,18 +37,24 @@ func (j *job) load(ctx context.Context) error {
 		return err
 	}
 	if order := len(g.Axes); order != 3 && order != 4 {
-		return problem.BadData("the array has shape %v, and a tensor needs three or four axes", g.Axes.Shape()).At(j.inputs.source.Files[0].String()).
+		return problem.BadData("the array has shape %v, and a tensor needs three or four axes", g.Axes.Shape()).
+			At(j.inputs.source.Files[0].String()).
 			WithHint("stack files with a {name} in ingest.path, or make a table with tpipe convert and choose its axes")
 	}
-	j.data, j.seconds.Ingest, began = &data{Warnings: warnings}, time.Since(began).Seconds(), time.Now()
+	j.data = &data{Warnings: warnings}
+	j.seconds.Ingest = time.Since(began).Seconds()
+	began = time.Now()
 	if err := j.preprocess(g); err != nil {
 		return err
 	}
 	if j.data.Tensor, err = g.Tensor(); err != nil {
 		return err
 	}
-	if j.seconds.Reshape = time.Since(began).Seconds(); j.data.Tensor.Summary().Missing == j.data.Tensor.Len() {
-		return problem.BadData("all cells are missing, so there are no values").At(j.inputs.source.Files[0].String()).WithHint("check the data, and the settings that mark values as missing")
+	j.seconds.Reshape = time.Since(began).Seconds()
+	if j.data.Tensor.Summary().Missing == j.data.Tensor.Len() {
+		return problem.BadData("all cells are missing, so there are no values").
+			At(j.inputs.source.Files[0].String()).
+			WithHint("check the data, and the settings that mark values as missing")
 	}
 	return j.plan()
 }
@@ -108,7 +114,8 @@ func (j *job) conform(g *reshape.Grid) (warnings []problem.Warning, err error) {
 		steps = append(steps, applied.Step)
 	}
 	if len(j.Reshape.Preprocess) > 0 && fingerprint(j.Reshape.Preprocess) != fingerprint(steps) {
-		return nil, problem.BadSetting("reshape.preprocess", "it differs from the model's, which method: project applies").WithHint("leave it out")
+		return nil, problem.BadSetting("reshape.preprocess", "it differs from the model's, which method: project applies").
+			WithHint("leave it out")
 	}
 	known := validate.Earlier{Axes: slices.Clone(model.Axes)}
 	if len(model.Recipe.Input) == len(model.Axes) {
@@ -122,8 +129,15 @@ func (j *job) conform(g *reshape.Grid) (warnings []problem.Warning, err error) {
 	*g = *g.Align(slices.Delete(slices.Clone(model.Axes), mode, mode+1))
 	for _, change := range j.data.Changes {
 		if len(change.New) > 0 {
-			warnings = append(warnings, problem.Warn("unscored_label", "The model has not seen %s on axis %s, so those cells were not scored. Fit it again to include them.",
-				problem.List(change.New), problem.Quote(change.Axis)))
+			warnings = append(
+				warnings,
+				problem.Warn(
+					"unscored_label",
+					"The model has not seen %s on axis %s, so those cells were not scored. Fit it again to include them.",
+					problem.List(change.New),
+					problem.Quote(change.Axis),
+				),
+			)
 		}
 	}
 	return warnings, nil

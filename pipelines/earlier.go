@@ -12,7 +12,8 @@ import (
 // findEarlier reads the model to follow or to project onto, if there is one.
 func (j *job) findEarlier() (err error) {
 	setting := "decompose.follow"
-	switch j.from = j.Decompose.Follow; {
+	j.from = j.Decompose.Follow
+	switch {
 	case j.Decompose.Model != "":
 		setting, j.from = "decompose.model", j.Decompose.Model
 	case j.from == Previous:
@@ -22,15 +23,18 @@ func (j *job) findEarlier() (err error) {
 		return nil
 	}
 	if j.own = j.own || sameFile(j.from, j.dir); j.own && j.Decompose.Model != "" {
-		return problem.BadSetting("export.dir", "it is the folder of decompose.model, which the scores would replace").WithHint("choose another")
+		return problem.BadSetting("export.dir", "it is the folder of decompose.model, which the scores would replace").
+			WithHint("choose another")
 	}
 	j.earlier, err = export.ReadModel(j.from)
 	if fault, ok := errors.AsType[*problem.Error](err); ok {
-		if fault.Setting = setting; j.own {
+		fault.Setting = setting
+		if j.own {
 			fault.Hint = "restore the folder or, to start afresh, run once with --set decompose.follow= --set require.match="
 		}
 	} else if err == nil && j.earlier.Method == validate.Project {
-		return problem.BadSetting(setting, "that folder holds scores from method: project, not a fitted model").WithHint("name the folder that they were scored against")
+		return problem.BadSetting(setting, "that folder holds scores from method: project, not a fitted model").
+			WithHint("name the folder that they were scored against")
 	}
 	return err
 }

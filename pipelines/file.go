@@ -40,7 +40,9 @@ func (f File) Load() (*Pipeline, error) {
 		return nil, err
 	}
 	if len(text) > mostBytes {
-		return nil, problem.BadSetting("", "it is past the limit of %s for a pipeline file", limit.Size(mostBytes)).At(f.Path).WithHint("for a data file, run tpipe init %s", f.Path)
+		return nil, problem.BadSetting("", "it is past the limit of %s for a pipeline file", limit.Size(mostBytes)).
+			At(f.Path).
+			WithHint("for a data file, run tpipe init %s", f.Path)
 	}
 	return f.Parse(text)
 }

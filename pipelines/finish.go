@@ -24,7 +24,17 @@ func (j *job) export(ctx context.Context, f *folder.Folder, id identity, store v
 	if err != nil {
 		return nil, err
 	}
-	run := &export.Run{Version: Version(), Started: j.began, Key: id.Result, Tasks: id.Tasks, Settings: settings, Inputs: id.Inputs, Kernel: j.kernel, Threads: j.Threads, Seconds: j.seconds}
+	run := &export.Run{
+		Version:  Version(),
+		Started:  j.began,
+		Key:      id.Result,
+		Tasks:    id.Tasks,
+		Settings: settings,
+		Inputs:   id.Inputs,
+		Kernel:   j.kernel,
+		Threads:  j.Threads,
+		Seconds:  j.seconds,
+	}
 	if r.Study != nil {
 		run.Seconds.Start, run.Seconds.Iterate = j.fitSeconds(r.Study.Fit.Seconds)
 	}
@@ -35,7 +45,14 @@ func (j *job) export(ctx context.Context, f *folder.Folder, id identity, store v
 }
 
 func (j *job) result(store validate.Store) (r *export.Result, err error) {
-	r = &export.Result{Tensor: j.data.Tensor, Recipe: j.data.Recipe, Raw: j.data.Raw, Warnings: j.data.Warnings, Require: j.Require, Settings: j.shown()}
+	r = &export.Result{
+		Tensor:   j.data.Tensor,
+		Recipe:   j.data.Recipe,
+		Raw:      j.data.Raw,
+		Warnings: j.data.Warnings,
+		Require:  j.Require,
+		Settings: j.shown(),
+	}
 	if j.study == nil {
 		return r, nil
 	}
@@ -46,7 +63,10 @@ func (j *job) result(store validate.Store) (r *export.Result, err error) {
 		r.Study.Comparison.Changes = j.data.Changes
 	}
 	if j.Decompose.Follow == Previous && j.earlier == nil {
-		afresh := problem.Warn("no_previous", "There is no previous result to follow, so this fit starts afresh. The next run will follow it.")
+		afresh := problem.Warn(
+			"no_previous",
+			"There is no previous result to follow, so this fit starts afresh. The next run will follow it.",
+		)
 		r.Warnings = append(slices.Clip(r.Warnings), afresh)
 	}
 	return r, nil

@@ -22,7 +22,8 @@ func (j *job) identify() (identity, error) {
 	}
 	id, model := identity{Inputs: maps.Clone(hashes)}, folder.Hashes(nil)
 	if j.earlier != nil {
-		if model = j.earlier.Files; !j.own {
+		model = j.earlier.Files
+		if !j.own {
 			maps.Copy(id.Inputs, model)
 		}
 	}
@@ -42,5 +43,12 @@ func (j *job) current(f *folder.Folder) (*Outcome, error) {
 		return nil, err
 	}
 	d, err := export.ReadDiagnostics(j.dir)
-	return &Outcome{Diagnostics: d, Dir: j.dir, Skipped: true}, cmp.Or(err, f.Tasks(run.Tasks).Forget()) // its run may have been killed before it could
+	return &Outcome{
+			Diagnostics: d,
+			Dir:         j.dir,
+			Skipped:     true,
+		}, cmp.Or(
+			err,
+			f.Tasks(run.Tasks).Forget(),
+		) // its run may have been killed before it could
 }

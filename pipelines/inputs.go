@@ -72,9 +72,11 @@ func (in *inputs) add(setting, path string) error {
 	}
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return problem.BadSetting(setting, "no file is at %s", ingest.Shown(path)).WithHint("a path in a pipeline file is relative to that file")
+		return problem.BadSetting(setting, "no file is at %s", ingest.Shown(path)).
+			WithHint("a path in a pipeline file is relative to that file")
 	}
-	in.paths, in.before = append(in.paths, path), append(in.before, info)
+	in.paths = append(in.paths, path)
+	in.before = append(in.before, info)
 	return err
 }
 

@@ -38,7 +38,8 @@ type job struct {
 
 func (p *Pipeline) newJob(opts RunOptions) (*job, error) {
 	j := &job{Pipeline: p, RunOptions: opts, began: time.Now()}
-	if j.Threads = cmp.Or(j.Threads, runtime.GOMAXPROCS(0)); j.Started.IsZero() {
+	j.Threads = cmp.Or(j.Threads, runtime.GOMAXPROCS(0))
+	if j.Started.IsZero() {
 		j.Started = j.began
 	}
 	if j.Progress == nil {

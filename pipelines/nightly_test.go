@@ -41,23 +41,36 @@ func TestFollowKeepsNumbersAndSigns(t *testing.T) {
 				var cosine, length float64
 				for i, slice := range tensor.Numbered(m.Shape()...)[mode].Find(axis.Labels) {
 					v := m.Factors[mode].At(slice, r)
-					cosine, length = cosine+v*found.Model.Factors[mode].At(i, r), length+v*v
+					cosine += v * found.Model.Factors[mode].At(i, r)
+					length += v * v
 				}
 				if night == 0 {
 					signs[r][mode] = math.Copysign(1, cosine)
 				}
-				near(t, fmt.Sprintf("night %d, component %d, axis %d: the cosine", night, r+1, mode), cosine/math.Sqrt(length), signs[r][mode], 0.02)
+				near(
+					t,
+					fmt.Sprintf("night %d, component %d, axis %d: the cosine", night, r+1, mode),
+					cosine/math.Sqrt(length),
+					signs[r][mode],
+					0.02,
+				)
 			}
 		}
-		if first := slices.Contains(codes(o.Warnings), "no_previous"); first != (night == 0) || len(o.Unmet()) > 0 || !first && (len(o.Comparison.Labels) > 0) != (night%5 == 0) {
+		if first := slices.Contains(
+			codes(o.Warnings),
+			"no_previous",
+		); first != (night == 0) || len(o.Unmet()) > 0 ||
+			!first && (len(o.Comparison.Labels) > 0) != (night%5 == 0) {
 			t.Fatalf("night %d: %v, %v, %+v", night, o.Warnings, o.Unmet(), o.Comparison)
 		}
-		followed, cold = followed+o.Fit.Sweeps, cold+run(t, dir, pipeline, "decompose.follow=", "require=", "export.dir=cold").Fit.Sweeps
+		followed += o.Fit.Sweeps
+		cold += run(t, dir, pipeline, "decompose.follow=", "require=", "export.dir=cold").Fit.Sweeps
 		if night == nights-1 && o.Fit.Weights[0] >= o.Fit.Weights[1] {
 			t.Errorf("the components have not swapped size: %v", o.Fit.Weights)
 		}
 	}
-	if t.Logf("%d sweeps, against %d from cold", followed, cold); followed >= cold {
+	t.Logf("%d sweeps, against %d from cold", followed, cold)
+	if followed >= cold {
 		t.Fail()
 	}
 }
@@ -99,7 +112,8 @@ func TestProjectFlagsARegressionAndLittleElse(t *testing.T) {
 		t.Errorf("a regression gives %v and %+v", unmet, o.Outliers)
 	}
 	alarms := len(run(t, timings(random, 60, 1060, 0).In(t, dir), scoreNights).Outliers)
-	if t.Logf("%d alarms in 1,000 normal nights", alarms); alarms > 5 {
+	t.Logf("%d alarms in 1,000 normal nights", alarms)
+	if alarms > 5 {
 		t.Fail()
 	}
 }
@@ -107,8 +121,16 @@ func TestProjectFlagsARegressionAndLittleElse(t *testing.T) {
 func TestProjectMatchesByLabel(t *testing.T) {
 	random := pipelinetest.Random(3)
 	dir := modelOfNights(t, random)
-	o := run(t, text(strings.ReplaceAll(timings(random, 60, 63, 0)["d.csv"], "bench0", "novel")).In(t, dir), scoreNights, "export.arrays=imputed")
-	if got := fmt.Sprint(o.Comparison.Labels); got != "[{b [novel] [bench0]}]" || len(o.Outliers) > 0 || !slices.Contains(codes(o.Warnings), "unscored_label") {
+	o := run(
+		t,
+		text(strings.ReplaceAll(timings(random, 60, 63, 0)["d.csv"], "bench0", "novel")).In(t, dir),
+		scoreNights,
+		"export.arrays=imputed",
+	)
+	if got := fmt.Sprint(
+		o.Comparison.Labels,
+	); got != "[{b [novel] [bench0]}]" || len(o.Outliers) > 0 ||
+		!slices.Contains(codes(o.Warnings), "unscored_label") {
 		t.Errorf("the changes are %s, with %v", got, o.Warnings)
 	}
 	near(t, "the logarithm of a cell that is gone", math.Log(arrayIn(t, o.Dir, "imputed.npy").At(0, 0, 0)), 3, 0.4)

@@ -62,9 +62,11 @@ func (p *Pipeline) check() error {
 	d := p.Decompose
 	switch n := len(p.Reshape.Axes); {
 	case n != 0 && n != 3 && n != 4:
-		return problem.BadSetting("reshape.axes", "it names %d, and a tensor needs three or four axes", n).WithHint("list them as in [patient, cell, marker]")
+		return problem.BadSetting("reshape.axes", "it names %d, and a tensor needs three or four axes", n).
+			WithHint("list them as in [patient, cell, marker]")
 	case dirPattern(p.Export.Dir).misspelt() != "":
-		return problem.BadSetting("export.dir", "%s stands for nothing", dirPattern(p.Export.Dir).misspelt()).WithHint("use {date} and {time}")
+		return problem.BadSetting("export.dir", "%s stands for nothing", dirPattern(p.Export.Dir).misspelt()).
+			WithHint("use {date} and {time}")
 	case d == nil && p.Require != export.Require{}:
 		return problem.BadSetting("require", "it judges a fit, and there is no decompose section")
 	case d == nil && slices.ContainsFunc(p.Export.Arrays, func(name string) bool { return name != "tensor" }):
@@ -72,7 +74,8 @@ func (p *Pipeline) check() error {
 	case d == nil:
 		return nil
 	case (d.Method == validate.Project) != (d.Model != ""):
-		return problem.BadSetting("decompose.model", "method: project needs it, and no other takes it").WithHint("to start a fit from a model, use follow")
+		return problem.BadSetting("decompose.model", "method: project needs it, and no other takes it").
+			WithHint("to start a fit from a model, use follow")
 	case d.Method == validate.Project && d.Follow != "":
 		return problem.BadSetting("decompose.follow", "method: project fits nothing, so it cannot follow")
 	case d.Method == validate.CP && d.Rank == 0 && d.Follow == "":

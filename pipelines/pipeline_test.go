@@ -65,13 +65,24 @@ func TestMistakesCarryTheirLine(t *testing.T) {
 func TestOverrides(t *testing.T) {
 	here := t.TempDir()
 	file := pipelines.File{Path: filepath.Join("sub", "p.yaml"), WorkDir: here, Overrides: []string{
-		"decompose.rank=3", "decompose.ranks=[1-2, 5]", "decompose.starts=", "export.dir={date}/x", "reshape.preprocess.1.clip.min=5", "reshape.where.b.not=1.10",
+		"decompose.rank=3",
+		"decompose.ranks=[1-2, 5]",
+		"decompose.starts=",
+		"export.dir={date}/x",
+		"reshape.preprocess.1.clip.min=5",
+		"reshape.where.b.not=1.10",
 	}}
-	p, err := file.Parse([]byte(head + "reshape: {preprocess: [log, {clip: {max: 9}}], where: {a: &same {min: 007}, b: *same}}\ndecompose: {rank: 1, starts: 9}"))
+	p, err := file.Parse(
+		[]byte(
+			head + "reshape: {preprocess: [log, {clip: {max: 9}}], where: {a: &same {min: 007}, b: *same}}\ndecompose: {rank: 1, starts: 9}",
+		),
+	)
 	check(t, err)
 	got, err := json.Marshal([]any{p.Reshape, p.Decompose.Rank, p.Decompose.Ranks, p.Decompose.Starts})
 	check(t, err)
-	if want := `[{"where":{"a":{"min":"007"},"b":{"not":["1.10"],"min":"007"}},"preprocess":[{"log":{}},{"clip":{"min":5,"max":9}}]},3,[1,2,5],1]`; string(got) != want {
+	if want := `[{"where":{"a":{"min":"007"},"b":{"not":["1.10"],"min":"007"}},"preprocess":[{"log":{}},{"clip":{"min":5,"max":9}}]},3,[1,2,5],1]`; string(
+		got,
+	) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	if p.Ingest.Path[0] != filepath.Join(here, "sub", "x.npy") || p.Export.Dir != filepath.Join(here, "{date}", "x") {
@@ -104,7 +115,8 @@ func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	shared, _ := filepath.Glob(pipelinetest.Repository("..", "shared", "data", "*", "*.yaml"))
 	for _, path := range append(examples, shared...) {
 		text, err := os.ReadFile(path)
-		if check(t, err); validateBySchema(t, string(text)) != nil {
+		check(t, err)
+		if validateBySchema(t, string(text)) != nil {
 			t.Errorf("%s: %v", path, validateBySchema(t, string(text)))
 		}
 	}
@@ -124,7 +136,8 @@ func TestExamplesRun(t *testing.T) {
 		p, err := pipelines.Load(path)
 		check(t, err)
 		o, err := p.Run(t.Context(), pipelines.RunOptions{Force: true})
-		if check(t, err); (len(o.Unmet()) > 0) != strings.HasSuffix(path, "tonight.yaml") || o.Fit.Degenerate {
+		check(t, err)
+		if (len(o.Unmet()) > 0) != strings.HasSuffix(path, "tonight.yaml") || o.Fit.Degenerate {
 			t.Errorf("%s: %v, %v", path, o.Unmet(), o.Warnings)
 		}
 	}

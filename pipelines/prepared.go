@@ -77,7 +77,17 @@ func (p *Pipeline) Prepare(ctx context.Context, opts RunOptions) (study *Prepare
 
 func (j *job) snapshotFiles(id identity) []folder.File {
 	x := j.data.Tensor
-	s := snapshot{Version: Version(), Kernel: j.kernel, Pipeline: j.Pipeline, Places: j.places, Identity: id, Began: j.began, Seconds: j.seconds, From: j.from, Data: j.data}
+	s := snapshot{
+		Version:  Version(),
+		Kernel:   j.kernel,
+		Pipeline: j.Pipeline,
+		Places:   j.places,
+		Identity: id,
+		Began:    j.began,
+		Seconds:  j.seconds,
+		From:     j.from,
+		Data:     j.data,
+	}
 	for _, axis := range x.Axes() {
 		s.Axes = append(s.Axes, fullAxis(axis))
 	}
@@ -87,7 +97,10 @@ func (j *job) snapshotFiles(id identity) []folder.File {
 	files := []folder.File{{Name: cellsFile, Write: func(w io.Writer) error { return npy.WriteFloats(w, x.Shape(), x.Read) }}}
 	if raw := j.data.Raw; raw != nil {
 		s.RawAxes = raw.Axes
-		files = append(files, folder.File{Name: rawFile, Write: func(w io.Writer) error { return npy.WriteFloats(w, raw.Axes.Shape(), npy.From(raw.Cells)) }})
+		files = append(
+			files,
+			folder.File{Name: rawFile, Write: func(w io.Writer) error { return npy.WriteFloats(w, raw.Axes.Shape(), npy.From(raw.Cells)) }},
+		)
 	}
 	return append(files, folder.JSON(snapshotFile, s))
 }
@@ -116,7 +129,8 @@ func (r Ref) Open() (*Prepared, error) {
 	var s snapshot
 	text, err := os.ReadFile(r.path(snapshotFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, problem.BadSetting("", "the prepared study is not in %s", r.Dir).WithHint("every worker must see that folder under that path, and no other run may use it meanwhile")
+		return nil, problem.BadSetting("", "the prepared study is not in %s", r.Dir).
+			WithHint("every worker must see that folder under that path, and no other run may use it meanwhile")
 	}
 	if err != nil {
 		return nil, err
@@ -132,7 +146,11 @@ func (r Ref) Open() (*Prepared, error) {
 		return nil, problem.BadSetting("", "the study was prepared by tpipe %s on the %s kernel, and this is %s on %s", s.Version, s.Kernel, Version(), j.kernel).
 			WithHint("give every worker one version, and set TPIPE_KERNEL to a kernel that they all have")
 	}
-	j.places, j.dir, j.began, j.seconds, j.data = s.Places, r.Dir, s.Began, s.Seconds, s.Data
+	j.places = s.Places
+	j.dir = r.Dir
+	j.began = s.Began
+	j.seconds = s.Seconds
+	j.data = s.Data
 	if err := r.restore(j, s); err != nil {
 		return nil, err
 	}
@@ -199,7 +217,8 @@ func (p *Prepared) Export(ctx context.Context, threads int) (outcome *Outcome, e
 	}
 	defer func() { err = p.job.places.Locate(cmp.Or(err, f.Close())) }()
 	j, store := *p.job, f.Tasks(p.Key)
-	j.Threads, j.seconds.Iterate = threads, time.Since(j.began).Seconds()-j.seconds.Ingest-j.seconds.Reshape
+	j.Threads = threads
+	j.seconds.Iterate = time.Since(j.began).Seconds() - j.seconds.Ingest - j.seconds.Reshape
 	if err := j.fit(ctx, store, j.rounds()...); err != nil {
 		return nil, err
 	}

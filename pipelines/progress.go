@@ -58,7 +58,8 @@ func (j *job) sweepProgress() func(decompose.Sweep) {
 	settings := j.Decompose.Settings
 	return func(s decompose.Sweep) {
 		change := max(s.Residual, math.Abs(s.R2X-before)/max(1-s.R2X, 1e-14))
-		before, reached = s.R2X, max(reached, float64(s.Number)/float64(settings.MaxSweeps))
+		before = s.R2X
+		reached = max(reached, float64(s.Number)/float64(settings.MaxSweeps))
 		if settings.Tolerance > 0 && settings.Tolerance < 1 && change > 0 {
 			reached = max(reached, math.Log(change)/math.Log(settings.Tolerance))
 		}

@@ -61,7 +61,8 @@ func TestConvertThereAndBack(t *testing.T) {
 		}
 		cells := make([]float64, shape.Cells())
 		for i := range cells {
-			if cells[i] = random.NormFloat64() * math.Pow(10, float64(random.IntN(40)-20)); random.IntN(4) == 0 {
+			cells[i] = random.NormFloat64() * math.Pow(10, float64(random.IntN(40)-20))
+			if random.IntN(4) == 0 {
 				cells[i] = odd[random.IntN(len(odd))]
 			}
 		}
@@ -119,8 +120,14 @@ func TestImputedIsInTheInputsUnits(t *testing.T) {
 		a, b, c := i/12, i/3%4+1, i%3+1
 		fmt.Fprintf(&rows, "%d,%d,%d,%v\n", a, b, c, math.Pow(10, float64(a*b*c)/20))
 	}
-	o := run(t, text("a,b,c,v\n"+rows.String()).In(t, t.TempDir()), long,
-		"reshape.preprocess=[log10, {subtract: {a: 1}}, {scale: {within: b}}]", "decompose={rank: 1, tolerance: 1e-14}", "export.arrays=imputed")
+	o := run(
+		t,
+		text("a,b,c,v\n"+rows.String()).In(t, t.TempDir()),
+		long,
+		"reshape.preprocess=[log10, {subtract: {a: 1}}, {scale: {within: b}}]",
+		"decompose={rank: 1, tolerance: 1e-14}",
+		"export.arrays=imputed",
+	)
 	imputed := arrayIn(t, o.Dir, "imputed.npy")
 	near(t, "the missing cell", imputed.At(3, 3, 2), math.Pow(10, 48.0/20), 1e-3)
 	near(t, "an observed cell", imputed.At(1, 1, 1), math.Pow(10, 8.0/20), 0)

@@ -80,12 +80,22 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		{"bars", text(strings.ReplaceAll(clean, ",", "|")), "", want},
 		{"title and blank rows", text("Run 7, final\n,,,\n\n" + clean + "\n,,,\n"), "", want},
 		{"case and spaces", text(" A , B,C ,V\n x ,p,q, 1 \ny,p,q,2.5\n"), "", want},
-		{"R's write.csv", text(`"","a","b","c","v"` + "\n" + `"1","x","p","q",1` + "\n" + `"2","y","p","q",2.5` + "\n" + `"3","z","p","q",NA`), "", want},
+		{
+			"R's write.csv",
+			text(`"","a","b","c","v"` + "\n" + `"1","x","p","q",1` + "\n" + `"2","y","p","q",2.5` + "\n" + `"3","z","p","q",NA`),
+			"",
+			want,
+		},
 		{"R's write.table", text("a\tb\tc\tv\n1\tx\tp\tq\t1\n2\ty\tp\tq\t2.5\n"), "", want},
 		{"an unnamed column", text(",b,c,v\nx,p,q,1\ny,p,q,2.5\n"), "ingest.columns={column1: a}", want},
 		{"gzip", files{"d.csv.gz": gzipped(clean)}, "ingest.path=d.csv.gz", want},
 		{"zstd", files{"d.csv.zst": string(packer.EncodeAll([]byte(clean), nil))}, "ingest.path=d.csv.zst", want},
-		{"missing markers", table("x", "1", "y", "2.5", "x", "", "x", "n/a", "x", "#N/A", "x", "NULL", "x", "nan", "x", "-", "x", "-9999.0"), "ingest.missing=['-', -9999]", want},
+		{
+			"missing markers",
+			table("x", "1", "y", "2.5", "x", "", "x", "n/a", "x", "#N/A", "x", "NULL", "x", "nan", "x", "-", "x", "-9999.0"),
+			"ingest.missing=['-', -9999]",
+			want,
+		},
 		{"quotes", table(`"x, ""1"""`, "1", "\"y\nz\"", `"2"`), "", "x, \"1\"=1 y\nz=2"},
 		{"a named encoding", table("\xe9", "1", "y", "2"), "ingest.encoding=windows-1252", "y=2 é=1"},
 		{"thousands", table("x", `"1,234.5"`, "y", "2"), "", "x=1234.5 y=2"},
@@ -100,7 +110,12 @@ func TestLabels(t *testing.T) {
 		{"1 is 1.0", table("1", "2", "1.0", "4", "2", "5"), "reshape.duplicates=sum", "1=6 2=5"},
 		{"numbers by value", table("10", "1", "-2.5", "2", "9", "3"), "", "-2.5=2 9=3 10=1"},
 		{"text naturally", table("s10", "1", "s2", "2", "S3", "3"), "", "s2=2 S3=3 s10=1"},
-		{"two spellings of a date", table("2024-03-01", "1", "2024/03/01", "2", "2023-12-31 00:00:00", "4"), "reshape.duplicates=sum", "2023-12-31=4 2024-03-01=3"},
+		{
+			"two spellings of a date",
+			table("2024-03-01", "1", "2024/03/01", "2", "2023-12-31 00:00:00", "4"),
+			"reshape.duplicates=sum",
+			"2023-12-31=4 2024-03-01=3",
+		},
 		{"a day above 12 settles it", table("01/02/2024", "1", "13/01/2024", "2"), "", "2024-01-13=2 2024-02-01=1"},
 		{"a stated date order", table("01/02/2024", "1", "03/01/2024", "2"), "reshape.dates=month_first", "2024-01-02=1 2024-03-01=2"},
 		{"order", table("high", "1", "low", "2", "mid", "3"), "reshape.order={a: [low, mid, high]}", "low=2 mid=3 high=1"},
@@ -115,7 +130,10 @@ func TestLabels(t *testing.T) {
 func TestDuplicates(t *testing.T) {
 	var cases []reading
 	for way, want := range map[string]string{"mean": "5", "median": "3", "min": "2", "max": "10", "sum": "15", "last": "3"} {
-		cases = append(cases, reading{way, table("x", "2", "x", "10", "y", "1", "x", "3", "x", ""), "reshape.duplicates=" + way, "x=" + want + " y=1"})
+		cases = append(
+			cases,
+			reading{way, table("x", "2", "x", "10", "y", "1", "x", "3", "x", ""), "reshape.duplicates=" + way, "x=" + want + " y=1"},
+		)
 	}
 	expectCells(t, append(cases, reading{"2 and 10", table("x", "2", "x", "10"), "reshape.duplicates=mean", "=6"}))
 }
@@ -130,14 +148,24 @@ func TestReshaping(t *testing.T) {
 		{"wide columns", wide, melt + "{columns: [M_S, G_N, G_S], into: f}", melted},
 		{"split skips", text("id,b,c,v\nx_1_z,p,q,1\ny_2,p,q,2\n"), "reshape.split={id: '{a}_*'}", "x=1 y=2"},
 		{"split by expression", text("id,b,c,v\nx1,p,q,1\nx20,p,q,2\n"), `reshape.split={id: '^x(?P<a>\d+)$'}`, "1=1 20=2"},
-		{"join", files{"d.csv": "id,b,c,v\n1,p,q,1\n2,p,q,2\n", "l.csv": "key;a\n2.0;x\n1;y\n"}, "reshape.join={path: l.csv, by: {id: key}}", "x=2 y=1"},
+		{
+			"join",
+			files{"d.csv": "id,b,c,v\n1,p,q,1\n2,p,q,2\n", "l.csv": "key;a\n2.0;x\n1;y\n"},
+			"reshape.join={path: l.csv, by: {id: key}}",
+			"x=2 y=1",
+		},
 		{"where a list", numbers, "reshape.where.a=[1, 10]", "1=10 10=40"},
 		{"where not", numbers, "reshape.where.a={not: [1, 3]}", "2=20 10=40"},
 		{"where bounds", numbers, "reshape.where.a={min: 2, max: 9}", "2=20 3=30"},
 		{"where last", numbers, "reshape.where.a={last: 2}", "3=30 10=40"},
 		{"where drops a bad row", table("x", "1", "", "2", "z", "oops", "y", "3"), `reshape.where.a={not: ["", z]}`, "x=1 y=3"},
 		{"names in paths", files{"D_x_R1.csv": "b,c,v\np,q,1\n", "D_y_R1.csv": "v;c;b\n2;q;p\n"}, "ingest.path=D_{a}_R*.csv", "x=1 y=2"},
-		{"partitions", files{"d/a=x%2F1/0.csv": "b,c,v\np,q,1\n", "d/a=y/0.csv": "b,c,v\np,q,2\n", "d/_SUCCESS": ""}, "ingest.path=d", "x/1=1 y=2"},
+		{
+			"partitions",
+			files{"d/a=x%2F1/0.csv": "b,c,v\np,q,1\n", "d/a=y/0.csv": "b,c,v\np,q,2\n", "d/_SUCCESS": ""},
+			"ingest.path=d",
+			"x/1=1 y=2",
+		},
 	})
 }
 
@@ -203,7 +231,10 @@ func TestBadDataIsNamed(t *testing.T) {
 func TestLeftOutLabelsAreWarnings(t *testing.T) {
 	s, err := survey(t, table("x", "1", "y", "NA").In(t, t.TempDir()), long, "reshape.where.a=[x, y, typo]")
 	check(t, err)
-	if got := fmt.Sprint(s.Warnings); !slices.Equal(codes(s.Warnings), []string{"unknown_label", "empty_label"}) || !strings.Contains(got, `"typo"`) || !strings.Contains(got, `"y"`) {
+	if got := fmt.Sprint(
+		s.Warnings,
+	); !slices.Equal(codes(s.Warnings), []string{"unknown_label", "empty_label"}) || !strings.Contains(got, `"typo"`) ||
+		!strings.Contains(got, `"y"`) {
 		t.Errorf("the warnings are %v", got)
 	}
 }

@@ -41,7 +41,8 @@ func TestRealDataMatchesPandasAndTheOracle(t *testing.T) {
 			if !slices.Equal(got.Tensor.Shape, want.Shape) || got.Tensor.Missing != want.Missing {
 				t.Errorf("the tensor is %v, want %v", got.Tensor, want.TensorSummary)
 			}
-			if near(t, "the relative sum of squares", float64(got.Tensor.SumSquares/want.SumSquares), 1, 1e-9); want.R2X != 0 {
+			near(t, "the relative sum of squares", float64(got.Tensor.SumSquares/want.SumSquares), 1, 1e-9)
+			if want.R2X != 0 {
 				near(t, "R2X", float64(got.Fit.R2X), want.R2X, 1e-5)
 			}
 		})
@@ -63,13 +64,21 @@ func TestBlocksOfGapsAreImputedWithinRange(t *testing.T) {
 	if slack := 0.05 * (high - low); slices.Min(imputed) < low-slack || slices.Max(imputed) > high+slack {
 		t.Errorf("imputed values run from %v to %v, and the data from %v to %v", slices.Min(imputed), slices.Max(imputed), low, high)
 	}
-	if r2x := runShared(t, "il2/array.yaml", "decompose.rank=3", "decompose.nonnegative=true").Fit.R2X; math.Round(1000*float64(r2x)) < 937 {
+	if r2x := runShared(
+		t,
+		"il2/array.yaml",
+		"decompose.rank=3",
+		"decompose.nonnegative=true",
+	).Fit.R2X; math.Round(
+		1000*float64(r2x),
+	) < 937 {
 		t.Errorf("non-negative R2X is %v", r2x)
 	}
 }
 
 func TestThePublishedModelIsFound(t *testing.T) {
-	if t.Parallel(); testing.Short() {
+	t.Parallel()
+	if testing.Short() {
 		t.Skip("it takes 200 starts")
 	}
 	o := runShared(t, "coh/signaling.yaml", "decompose.rank=12", "decompose.starts=200")
@@ -89,7 +98,8 @@ func TestThePublishedModelIsFound(t *testing.T) {
 		published.Factors = append(published.Factors, factor)
 	}
 	match := validate.Pair(found.Model, published).Match
-	if t.Logf("R2X %.5f, match %.4f, reached by %d", o.Fit.R2X, match, o.Fit.Starts.ReachedBest); o.Fit.R2X < 0.8067 || match < 0.95 {
+	t.Logf("R2X %.5f, match %.4f, reached by %d", o.Fit.R2X, match, o.Fit.Starts.ReachedBest)
+	if o.Fit.R2X < 0.8067 || match < 0.95 {
 		t.Fail()
 	}
 }

@@ -27,7 +27,12 @@ func TestOnlyAnUnchangedRunIsSkipped(t *testing.T) {
 	dir := planted(t)
 	expect := func(why string, skipped bool, overrides ...string) {
 		t.Helper()
-		if o := run(t, dir, oneFit+"\nrequire: {r2x: 1}", append(overrides, "decompose.follow=previous")...); o.Skipped != skipped || len(o.Unmet()) != 1 {
+		if o := run(
+			t,
+			dir,
+			oneFit+"\nrequire: {r2x: 1}",
+			append(overrides, "decompose.follow=previous")...); o.Skipped != skipped ||
+			len(o.Unmet()) != 1 {
 			t.Errorf("%s: skipped is %v, with %v", why, o.Skipped, o.Unmet())
 		}
 	}
@@ -45,7 +50,15 @@ func TestOnlyAnUnchangedRunIsSkipped(t *testing.T) {
 	files{"results/factors/mode_0.csv": "spoilt"}.In(t, dir)
 	expect("a result was damaged", false)
 	expect("a setting changed", false, "decompose.seed=1")
-	if o, err := try(t, pipelines.RunOptions{Force: true}, dir, oneFit+"\nrequire: {r2x: 1}", "decompose.seed=1", "decompose.follow=previous"); err != nil || o.Skipped {
+	if o, err := try(
+		t,
+		pipelines.RunOptions{Force: true},
+		dir,
+		oneFit+"\nrequire: {r2x: 1}",
+		"decompose.seed=1",
+		"decompose.follow=previous",
+	); err != nil ||
+		o.Skipped {
 		t.Errorf("a forced run gives %v, %v", o, err)
 	}
 }
@@ -66,7 +79,10 @@ func TestOnlyOwnFilesAreReplaced(t *testing.T) {
 	_, err = try(t, pipelines.RunOptions{}, dir, oneFit, "decompose.ranks=1")
 	refused(t, err, problem.Pipeline, "ranks.csv|tpipe did not write it")
 	now := pipelinetest.Read(t, dir)
-	if names := after.Differences(now); !strings.HasPrefix(names, "results/.tpipe/tasks") || strings.Count(names, "results/") != strings.Count(names, "results/.tpipe/tasks") {
+	if names := after.Differences(
+		now,
+	); !strings.HasPrefix(names, "results/.tpipe/tasks") ||
+		strings.Count(names, "results/") != strings.Count(names, "results/.tpipe/tasks") {
 		t.Errorf("refused runs changed %s", names)
 	}
 }
@@ -83,7 +99,8 @@ func TestHostileNamesStayInTheFolder(t *testing.T) {
 	dir := planted(t)
 	o := run(t, dir, oneFit, `reshape={axes: [../x, CON, "=cmd()"], rename: {CON: {0: "=1+1", 1: "@x"}}}`)
 	got := pipelinetest.Read(t, o.Dir)
-	if !strings.HasPrefix(got["factors/_x.csv"], "../x,") || !strings.Contains(got["factors/axis1_CON.csv"], "\n'=1+1,") || !strings.Contains(got["slices.csv"], "\n'=cmd(),") {
+	if !strings.HasPrefix(got["factors/_x.csv"], "../x,") || !strings.Contains(got["factors/axis1_CON.csv"], "\n'=1+1,") ||
+		!strings.Contains(got["slices.csv"], "\n'=cmd(),") {
 		t.Errorf("the files are %s", got.Differences(nil))
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
@@ -134,7 +151,11 @@ func TestShardsGiveTheSameBytes(t *testing.T) {
 			var shards sync.WaitGroup
 			for i := range 3 {
 				shards.Go(func() {
-					if _, err := p.RunShard(t.Context(), pipelines.RunOptions{Threads: 1}, pipelines.Shard{Index: i + 1, Count: 3}); err != nil {
+					if _, err := p.RunShard(
+						t.Context(),
+						pipelines.RunOptions{Threads: 1},
+						pipelines.Shard{Index: i + 1, Count: 3},
+					); err != nil {
 						t.Error(err)
 					}
 				})

@@ -41,7 +41,12 @@ func (p *Pipeline) Run(ctx context.Context, opts RunOptions) (outcome *Outcome, 
 }
 
 // withData locks the result folder and loads the data for work, unless the result is current.
-func (p *Pipeline) withData(ctx context.Context, opts RunOptions, lock func(string) (*folder.Folder, error), work func(*job, *folder.Folder) (*Outcome, error)) (outcome *Outcome, err error) {
+func (p *Pipeline) withData(
+	ctx context.Context,
+	opts RunOptions,
+	lock func(string) (*folder.Folder, error),
+	work func(*job, *folder.Folder) (*Outcome, error),
+) (outcome *Outcome, err error) {
 	var f *folder.Folder
 	defer func() {
 		if f != nil {

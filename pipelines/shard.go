@@ -34,11 +34,15 @@ func (s Shard) of(tasks []validate.Task) (share []validate.Task) {
 func (p *Pipeline) RunShard(ctx context.Context, opts RunOptions, shard Shard) (*ShardOutcome, error) {
 	switch {
 	case shard.Index < 1 || shard.Index > shard.Count || shard.Count > validate.MaxTasks:
-		return nil, problem.BadSetting("", "there is no shard %d of %d", shard.Index, shard.Count).WithHint("shards count from 1, as in --shard 3/16")
+		return nil, problem.BadSetting("", "there is no shard %d of %d", shard.Index, shard.Count).
+			WithHint("shards count from 1, as in --shard 3/16")
 	case p.Decompose == nil:
 		return nil, p.places.Locate(problem.BadSetting("decompose", "without it there are no fits to share"))
 	case strings.Contains(p.Export.Dir, "{time}"):
-		return nil, p.places.Locate(problem.BadSetting("export.dir", "with {time} in it, each shard would have its own folder").WithHint("give them all one, with --set export.dir=…"))
+		return nil, p.places.Locate(
+			problem.BadSetting("export.dir", "with {time} in it, each shard would have its own folder").
+				WithHint("give them all one, with --set export.dir=…"),
+		)
 	}
 	var result ShardOutcome
 	current, err := p.withData(ctx, opts, folder.Share, func(j *job, f *folder.Folder) (_ *Outcome, err error) {
@@ -64,7 +68,8 @@ func (j *job) fitShard(ctx context.Context, f *folder.Folder, shard Shard) (Shar
 		return result, err
 	}
 	// Resamples start from the chosen model. If few fits stand between, doing them twice is better than waiting.
-	resamples, lacking := shard.of(rounds[1]), slices.DeleteFunc(slices.Clone(rounds[0]), store.Has)
+	resamples := shard.of(rounds[1])
+	lacking := slices.DeleteFunc(slices.Clone(rounds[0]), store.Has)
 	if len(resamples) == 0 || len(lacking) > len(own)+len(resamples) {
 		result.Waiting = len(resamples)
 		return result, nil

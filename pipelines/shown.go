@@ -11,8 +11,11 @@ import (
 // shown returns the settings as YAML for the report, which is passed around and so names no path.
 func (p *Pipeline) shown() string {
 	plain := *p
-	plain.Ingest.Path, plain.Ingest.MissingMask, plain.Export.Dir = nil, "", ""
-	plain.Reshape.Labels, plain.Reshape.Join = nil, slices.Clone(p.Reshape.Join)
+	plain.Ingest.Path = nil
+	plain.Ingest.MissingMask = ""
+	plain.Export.Dir = ""
+	plain.Reshape.Labels = nil
+	plain.Reshape.Join = slices.Clone(p.Reshape.Join)
 	for i := range plain.Reshape.Join {
 		plain.Reshape.Join[i].Path = ""
 	}
@@ -29,7 +32,8 @@ func (p *Pipeline) shown() string {
 	}
 	tidy(document.Content[0], 0)
 	encoder := yaml.NewEncoder(&out)
-	if encoder.SetIndent(2); encoder.Encode(&document) != nil {
+	encoder.SetIndent(2)
+	if encoder.Encode(&document) != nil {
 		return string(text)
 	}
 	return out.String()

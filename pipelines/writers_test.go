@@ -19,7 +19,8 @@ func TestFilesOfOtherPrograms(t *testing.T) {
 	pipelinetest.Python(t, dir, pipelinetest.Repository("testdata", "writers", "write.py"))
 	want := arrayIn(t, dir, "expected.npy")
 	entries, err := os.ReadDir(dir)
-	if check(t, err); len(entries) < 80 {
+	check(t, err)
+	if len(entries) < 80 {
 		t.Fatalf("only %d files were written", len(entries))
 	}
 	for _, entry := range entries {

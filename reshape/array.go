@@ -24,7 +24,13 @@ type stack struct {
 	bare   []bool   // by mode: nothing labels the axis
 }
 
-func buildFromArrays(ctx context.Context, source *ingest.Source, opts Options, side Side, known *learned) (*Grid, []problem.Warning, error) {
+func buildFromArrays(
+	ctx context.Context,
+	source *ingest.Source,
+	opts Options,
+	side Side,
+	known *learned,
+) (*Grid, []problem.Warning, error) {
 	if opts.Wide != nil || opts.Value != "" {
 		return nil, nil, problem.BadSetting("reshape", "value and wide are for tables, and %s is an array", source.Files[0])
 	}
@@ -64,7 +70,9 @@ func newStack(arrays []ingest.Array, names []string) (*stack, error) {
 		return nil, fault.At(first.String())
 	}
 	for _, field := range arrays[0].Fields {
-		s.axes, s.fields, s.bare = append(s.axes, s.fieldAxis(field.Name)), append(s.fields, field.Name), append(s.bare, false)
+		s.axes = append(s.axes, s.fieldAxis(field.Name))
+		s.fields = append(s.fields, field.Name)
+		s.bare = append(s.bare, false)
 	}
 	for mode, axis := range tensor.Numbered(first.Shape...) {
 		if first.Axes != nil {
@@ -74,13 +82,22 @@ func newStack(arrays []ingest.Array, names []string) (*stack, error) {
 		if labelled {
 			axis.Labels = first.Labels[mode]
 		}
-		s.axes, s.fields, s.bare = append(s.axes, axis), append(s.fields, ""), append(s.bare, !labelled)
+		s.axes = append(s.axes, axis)
+		s.fields = append(s.fields, "")
+		s.bare = append(s.bare, !labelled)
 	}
 	if len(names) == 0 {
 		return s, nil
 	}
 	if len(names) != len(s.axes) {
-		return nil, problem.BadSetting("reshape.axes", "it names %d axes, and %s gives %d: %s", len(names), first.File, len(s.axes), limit.Lengths(s.axes.Names(), s.axes.Shape()))
+		return nil, problem.BadSetting(
+			"reshape.axes",
+			"it names %d axes, and %s gives %d: %s",
+			len(names),
+			first.File,
+			len(s.axes),
+			limit.Lengths(s.axes.Names(), s.axes.Shape()),
+		)
 	}
 	return s, s.name(names)
 }
@@ -116,9 +133,12 @@ func (s *stack) name(names []string) error {
 	fields, bare := slices.Clone(s.fields), slices.Clone(s.bare)
 	for mode, old := range placed {
 		if own := s.axes.Mode(names[mode]); own >= 0 && own != old-1 && s.arrays[0].Axes != nil {
-			return problem.BadSetting("reshape.axes", "the archive has its axes in another order: %s", problem.List(s.arrays[0].Axes)).WithHint("leave axes out")
+			return problem.BadSetting("reshape.axes", "the archive has its axes in another order: %s", problem.List(s.arrays[0].Axes)).
+				WithHint("leave axes out")
 		}
-		named[mode].Labels, s.fields[mode], s.bare[mode] = s.axes[old-1].Labels, fields[old-1], bare[old-1]
+		named[mode].Labels = s.axes[old-1].Labels
+		s.fields[mode] = fields[old-1]
+		s.bare[mode] = bare[old-1]
 	}
 	s.axes = named
 	return nil
@@ -183,7 +203,10 @@ func (s *stack) filter(p *plan) ([][]int32, error) {
 		if mode := s.axes.Mode(c.root().name); mode < 0 {
 			return nil, NoSuchAxis("reshape", c.root().name, s.axes.Names())
 		} else if !c.from(p.axes[mode].root()) {
-			return nil, problem.BadSetting("reshape", "split and join can describe one axis of an array, but not replace it or span several")
+			return nil, problem.BadSetting(
+				"reshape",
+				"split and join can describe one axis of an array, but not replace it or span several",
+			)
 		}
 	}
 	kept := make([][]int32, len(s.axes))
@@ -215,11 +238,15 @@ func (s *stack) finish(p *plan, kept [][]int32) (axes tensor.Axes, picks [][]int
 		}
 		for i, slice := range kept[mode] {
 			if int(a.slots[a.codes[slice]]) != i {
-				return nil, nil, problem.BadData("two slices have the label %s", problem.Quote(a.at(int(slice)))).At(where).WithHint("give each its own")
+				return nil, nil, problem.BadData("two slices have the label %s", problem.Quote(a.at(int(slice)))).
+					At(where).
+					WithHint("give each its own")
 			}
 		}
 		if len(kept[mode]) == 0 {
-			return nil, nil, problem.BadData("the axis has length 0, so there are no values").At(where).WithHint("check the array, and reshape.where")
+			return nil, nil, problem.BadData("the axis has length 0, so there are no values").
+				At(where).
+				WithHint("check the array, and reshape.where")
 		}
 		axis, slots, err := a.finish(s.axes[mode].Name, s.fields[mode] != "")
 		if err != nil {
@@ -256,7 +283,8 @@ func (s *stack) read(ctx context.Context, source *ingest.Source) (*Grid, error) 
 			}
 		}
 		if other, taken := owners[offset]; taken {
-			return nil, problem.BadSetting("ingest.path", "nothing tells %s from %s", other, a.File).WithHint("put a {name} where their paths differ")
+			return nil, problem.BadSetting("ingest.path", "nothing tells %s from %s", other, a.File).
+				WithHint("put a {name} where their paths differ")
 		}
 		owners[offset] = a.File
 		if err := cmp.Or(ctx.Err(), source.ReadArray(a, g.Cells[offset:], own)); err != nil {

@@ -52,7 +52,8 @@ func (a *axis) admit(entries []int32) (int32, *problem.Error) {
 				return entry, problem.BadData("column %s: the label is empty", problem.Quote(a.name)).
 					WithHint(`fill it in (merged cells are saved empty), or drop such rows with where: {%s: {not: [""]}}`, a.name)
 			}
-			a.slots[code], a.used = int32(len(a.used)), append(a.used, code)
+			a.slots[code] = int32(len(a.used))
+			a.used = append(a.used, code)
 		}
 	}
 	for _, n := range a.notes {
@@ -65,7 +66,9 @@ func (a *axis) admit(entries []int32) (int32, *problem.Error) {
 				*known = code
 			default:
 				return entry, problem.BadData("%s %s has two values of %s: %s and %s", a.name, problem.Quote(a.at(int(entry))), problem.Quote(n.name),
-					problem.Quote(n.labels[*known]), problem.Quote(n.labels[code])).WithHint("correct one, or take the column out of reshape.annotate")
+					problem.Quote(n.labels[*known]),
+					problem.Quote(n.labels[code])).
+					WithHint("correct one, or take the column out of reshape.annotate")
 			}
 		}
 	}
@@ -178,7 +181,8 @@ func likeness(text string) (key, why string) {
 	const exactDigits = 15
 	v, isNumber := label.Number(text)
 	digits := strings.TrimLeft(text, "+-")
-	if !isNumber || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' || len(digits) > exactDigits && !strings.ContainsAny(digits, ".eE") {
+	if !isNumber || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' ||
+		len(digits) > exactDigits && !strings.ContainsAny(digits, ".eE") {
 		return strings.ToLower(strings.Join(strings.Fields(text), " ")), "differ only by case or spacing"
 	}
 	return strconv.FormatFloat(v+0, 'g', -1, 64), "spell one number"

@@ -21,7 +21,8 @@ func (s *store) fill(g *Grid, slots [][]int, how Duplicates, threads int) (share
 		}
 	}
 	cells := tensor.Alloc(g.Axes.Shape().Cells())
-	if g.Cells, shared = cells, -1; s.scatter(cells, steps, threads) {
+	g.Cells, shared = cells, -1
+	if s.scatter(cells, steps, threads) {
 		return shared
 	}
 	for i := range cells {
@@ -64,7 +65,8 @@ func (s *store) scatter(cells []float64, steps [][]int, threads int) bool {
 	}
 	inParts(func(part int, blocks []block) {
 		own := make([]uint64, len(cells)/64+1)
-		taken[part], distinct[part] = own, each(blocks, steps, func(offsets []int, _ []float64) bool { return mark(own, offsets) })
+		taken[part] = own
+		distinct[part] = each(blocks, steps, func(offsets []int, _ []float64) bool { return mark(own, offsets) })
 	})
 	if slices.Contains(distinct, false) || !merge(taken) {
 		return false

@@ -131,6 +131,7 @@ func (g *Grid) UnmarshalJSON(text []byte) error {
 	if shape := stored.Axes.Shape(); shape.Cells() != len(stored.Cells) {
 		return fmt.Errorf("a statistic of shape %v has %d cells", shape, len(stored.Cells))
 	}
-	g.Axes, g.Cells = stored.Axes, tensor.Floats[float64](stored.Cells)
+	g.Axes = stored.Axes
+	g.Cells = tensor.Floats[float64](stored.Cells)
 	return nil
 }

@@ -33,7 +33,9 @@ func (p *plan) addJoin(join Join, table *ingest.Table) {
 		l.rows[joinKey(labels)] = append(l.rows[joinKey(labels)], row)
 	}
 	match := p.unnamed("") // its codes are rows of the table
-	match.labels, match.parents, match.joined = table.Places, l.keys, true
+	match.labels = table.Places
+	match.parents = l.keys
+	match.joined = true
 	match.derive, match.explain = l.deriver(match), l.explain
 	p.required = append(p.required, match)
 

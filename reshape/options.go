@@ -143,7 +143,8 @@ func (o Options) checkTable() error {
 	case w != nil && len(w.Columns) > 0 && (w.From != "" || w.To != "" || len(w.Except) > 0):
 		return problem.BadSetting("reshape.wide", "columns cannot be combined with from, to or except")
 	case len(o.Labels) > 0:
-		return problem.BadSetting("reshape.labels", "a table has its own labels").WithHint("to change them use rename, and to arrange them use order")
+		return problem.BadSetting("reshape.labels", "a table has its own labels").
+			WithHint("to change them use rename, and to arrange them use order")
 	case slices.ContainsFunc(o.Axes, func(axis string) bool { return label.Fold(axis) == label.Fold(o.Value) }):
 		return problem.BadSetting("reshape.axes", "%q cannot be both an axis and the value", o.Value)
 	}

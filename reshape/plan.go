@@ -134,8 +134,17 @@ func (p *plan) unknownLabels() (warnings []problem.Warning) {
 			return ok
 		})
 		if len(unknown) > 0 {
-			warnings = append(warnings, problem.Warn("unknown_label", "reshape.%s lists %s, which column %s never holds. Check the spelling: the nearest label is %s.",
-				setting, problem.List(unknown), problem.Quote(c.name), problem.Quote(problem.Nearest(unknown[0], slices.Sorted(slices.Values(c.labels))))))
+			warnings = append(
+				warnings,
+				problem.Warn(
+					"unknown_label",
+					"reshape.%s lists %s, which column %s never holds. Check the spelling: the nearest label is %s.",
+					setting,
+					problem.List(unknown),
+					problem.Quote(c.name),
+					problem.Quote(problem.Nearest(unknown[0], slices.Sorted(slices.Values(c.labels)))),
+				),
+			)
 		}
 	}
 	for _, r := range p.renames {

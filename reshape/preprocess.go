@@ -71,7 +71,15 @@ func (r *Recipe) run(g *Grid, measure func(Applied) bool) (warnings []problem.Wa
 			return nil, fault
 		}
 		if a.Step.Drop != nil && len(a.Dropped) > 0 {
-			warnings = append(warnings, problem.Warn("dropped_label", "Preprocessing dropped %s from axis %s. To keep more, raise missing_above.", problem.List(a.Dropped), problem.Quote(name)))
+			warnings = append(
+				warnings,
+				problem.Warn(
+					"dropped_label",
+					"Preprocessing dropped %s from axis %s. To keep more, raise missing_above.",
+					problem.List(a.Dropped),
+					problem.Quote(name),
+				),
+			)
 		}
 	}
 	return warnings, nil
@@ -111,7 +119,8 @@ func (a *Applied) apply(g groups, measure bool) *problem.Error {
 		a.Divisor = g.sizes(s.Scale != nil && s.Scale.By == "max")
 	}
 	g.combine(a.Divisor, func(v, divisor float64) float64 { return v / divisor })
-	if *g.Grid = *g.without(g.mode, a.Dropped); len(g.Cells) == 0 {
+	*g.Grid = *g.without(g.mode, a.Dropped)
+	if len(g.Cells) == 0 {
 		return problem.BadData("the step leaves no slice of axis %s", problem.Quote(g.Axes[g.mode].Name))
 	}
 	return nil
@@ -170,7 +179,10 @@ func (r *Recipe) Check(axes tensor.Axes) error {
 			if statistic == nil {
 				continue
 			}
-			others := slices.DeleteFunc(axes.Names(), func(other string) bool { return (axes.Mode(other) == axes.Mode(name)) == a.Step.across() })
+			others := slices.DeleteFunc(
+				axes.Names(),
+				func(other string) bool { return (axes.Mode(other) == axes.Mode(name)) == a.Step.across() },
+			)
 			if name == "" || !slices.Equal(statistic.Axes.Names(), others) {
 				return fmt.Errorf("step %d has a statistic for other axes", i+1)
 			}

@@ -28,7 +28,8 @@ func (p *plan) scan(ctx context.Context, source *ingest.Source, visit func(*entr
 		names   []int32
 	)
 	return source.Scan(ctx, p.query(), func(b *ingest.Batch) error {
-		if streams = padded(streams, b.Stream+1, nil); b.Fresh {
+		streams = padded(streams, b.Stream+1, nil)
+		if b.Fresh {
 			streams[b.Stream] = make([][]int32, len(p.sources))
 		}
 		e.Batch, e.values = b, b.Values()
@@ -50,7 +51,8 @@ func (c *column) load(b *ingest.Batch, index int, table []int32) []int32 {
 		table = append(table, c.code(strings.Clone(dictionary.Value(i))))
 	}
 	width := len(b.ValueNames)
-	if c.codes = resized(c.codes, len(codes)*width); width == 1 {
+	c.codes = resized(c.codes, len(codes)*width)
+	if width == 1 {
 		for row, code := range codes {
 			c.codes[row] = table[code]
 		}

@@ -36,8 +36,13 @@ func compilePattern(text string) (*pattern, []string, error) {
 		case isField(token) && i > 0 && isField(tokens[i-1]):
 			return nil, nil, fmt.Errorf("nothing separates %s from %s", tokens[i-1], token)
 		case isField(token):
-			borders := slices.DeleteFunc(slices.Clone(tokens[max(i-1, 0):min(i+2, len(tokens))]), func(t string) bool { return isField(t) || t == "*" })
-			expr, names, p.borders = expr+fieldExpr(borders), append(names, token[1:len(token)-1]), append(p.borders, borders)
+			borders := slices.DeleteFunc(
+				slices.Clone(tokens[max(i-1, 0):min(i+2, len(tokens))]),
+				func(t string) bool { return isField(t) || t == "*" },
+			)
+			expr += fieldExpr(borders)
+			names = append(names, token[1:len(token)-1])
+			p.borders = append(p.borders, borders)
 		case token == "*":
 			expr += ".*?"
 		default:
@@ -85,14 +90,16 @@ func (p *plan) addSplits() error {
 			if err == nil {
 				err = fmt.Errorf("%q names no field", p.Split[of])
 			}
-			return problem.BadSetting("reshape.split."+of, "%v", err).WithHint(`write "{first}_{second}", or '^(?P<first>\D+)(?P<second>\d+)'`)
+			return problem.BadSetting("reshape.split."+of, "%v", err).
+				WithHint(`write "{first}_{second}", or '^(?P<first>\D+)(?P<second>\d+)'`)
 		}
 		pending = append(pending, split{of, pattern, names})
 	}
 	for len(pending) > 0 {
 		next := max(0, slices.IndexFunc(pending, func(s split) bool {
 			return !slices.ContainsFunc(pending, func(maker split) bool {
-				return maker.of != s.of && slices.ContainsFunc(maker.names, func(name string) bool { return label.Fold(name) == label.Fold(s.of) })
+				return maker.of != s.of &&
+					slices.ContainsFunc(maker.names, func(name string) bool { return label.Fold(name) == label.Fold(s.of) })
 			})
 		}))
 		p.addSplit(p.column(pending[next].of), pending[next].pattern, pending[next].names)

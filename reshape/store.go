@@ -23,8 +23,10 @@ type block struct {
 
 func (s *store) add(axes []*axis, e *entries) *problem.Error {
 	const bytesPerValue = 24 // with the room to combine duplicates
-	if s.count += len(e.valued); float64(s.count)*bytesPerValue > float64(limit.Memory()) {
-		return limit.Bytes("the rows up to here", float64(s.count)*bytesPerValue).WithHint("keep fewer with reshape.where, or combine replicates first")
+	s.count += len(e.valued)
+	if float64(s.count)*bytesPerValue > float64(limit.Memory()) {
+		return limit.Bytes("the rows up to here", float64(s.count)*bytesPerValue).
+			WithHint("keep fewer with reshape.where, or combine replicates first")
 	}
 	b := block{low: make([]uint32, len(e.valued)), values: make([]float64, len(e.valued))}
 	s.keys = resized(s.keys, len(e.valued))
@@ -70,7 +72,8 @@ func each(blocks []block, steps [][]int, visit func(offsets []int, values []floa
 		keys    []uint64
 	)
 	for _, b := range blocks {
-		offsets, keys = resized(offsets, len(b.values)), resized(keys, len(b.values))
+		offsets = resized(offsets, len(b.values))
+		keys = resized(keys, len(b.values))
 		clear(offsets)
 		for i, low := range b.low {
 			keys[i] = uint64(low)

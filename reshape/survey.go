@@ -40,7 +40,8 @@ func (p *plan) learnDates() error {
 			continue
 		}
 		order, doubtful := label.InferOrder(slices.Sorted(slices.Values(c.labels)))
-		if p.learned.dates[name] = order; order == "" && p.needsDates(name) {
+		p.learned.dates[name] = order
+		if order == "" && p.needsDates(name) {
 			return problem.BadData("column %s: the date %s could be day-first or month-first", problem.Quote(c.name), problem.Quote(doubtful)).
 				WithHint("set reshape.dates to day_first or month_first; or spell the dates with rename; or, to keep them as text, list them under order")
 		}

@@ -87,7 +87,8 @@ func (t *tableBuilder) lengths() (lengths []int) {
 }
 
 func (t *tableBuilder) add(e *entries) error {
-	if t.rows += e.NumRows(); len(e.faults) > 0 {
+	t.rows += e.NumRows()
+	if len(e.faults) > 0 {
 		return e.Explain(e.faults[0])
 	}
 	labelled := e.valued
@@ -105,7 +106,8 @@ func (t *tableBuilder) add(e *entries) error {
 	}
 	if t.tooLarge = t.tooLarge || limit.Cells(nil, t.lengths()) != nil; t.tooLarge {
 		const more = 1 << 18 // for lengths that show which axis is to blame
-		if t.since += len(e.values); t.since > more {
+		t.since += len(e.values)
+		if t.since > more {
 			return errEnough
 		}
 		return nil
@@ -153,8 +155,15 @@ func (t *tableBuilder) finish(ctx context.Context) (*Grid, []problem.Warning, er
 		}
 		g.Axes, slots[mode] = append(g.Axes, axis), order
 		if dropped := a.valueless(); len(dropped) > 0 {
-			warnings = append(warnings, problem.Warn("empty_label", "Axis %s has no value for %s, so that was left out. Check the data, or drop it with reshape.where.",
-				problem.Quote(axis.Name), problem.List(dropped)))
+			warnings = append(
+				warnings,
+				problem.Warn(
+					"empty_label",
+					"Axis %s has no value for %s, so that was left out. Check the data, or drop it with reshape.where.",
+					problem.Quote(axis.Name),
+					problem.List(dropped),
+				),
+			)
 		}
 	}
 	if shared := t.store.fill(g, slots, t.Duplicates, t.source.Cores()); shared >= 0 {
@@ -213,5 +222,6 @@ func cellName(axes, labels []string) string {
 }
 
 func infinite(axes, labels []string) *problem.Error {
-	return problem.BadData("the cell %s is infinite", cellName(axes, labels)).WithHint("correct it or, if it marks a missing value, add inf to ingest.missing")
+	return problem.BadData("the cell %s is infinite", cellName(axes, labels)).
+		WithHint("correct it or, if it marks a missing value, add inf to ingest.missing")
 }

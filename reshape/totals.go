@@ -16,11 +16,13 @@ func (t *tableBuilder) checkTotals(g *Grid) error {
 	for mode, axis := range g.Axes {
 		filter, _ := byName(t.Where, axis.Name)
 		at := slices.IndexFunc(axis.Labels, func(text string) bool { return len(text) < 16 && summaryLabel.MatchString(text) })
-		if at < 0 || len(axis.Labels) < 3 || t.axes[mode].root() == t.into || slices.Contains(slices.Concat(filter.Is, t.axes[mode].order), axis.Labels[at]) {
+		if at < 0 || len(axis.Labels) < 3 || t.axes[mode].root() == t.into ||
+			slices.Contains(slices.Concat(filter.Is, t.axes[mode].order), axis.Labels[at]) {
 			continue
 		}
 		if name := axis.Labels[at]; summarizes(g, mode, name) {
-			return problem.BadData("%s %s holds the sums or the means of the other rows", axis.Name, problem.Quote(name)).At(t.source.Files[0].String()).
+			return problem.BadData("%s %s holds the sums or the means of the other rows", axis.Name, problem.Quote(name)).
+				At(t.source.Files[0].String()).
 				WithHint("drop it with where: {%s: {not: [%q]}}, or keep it by listing it under order: {%[1]s: [...]}", axis.Name, name)
 		}
 	}

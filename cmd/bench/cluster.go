@@ -19,7 +19,12 @@ func (b *bench) cluster() {
 	check(listener.Close())
 	command := func(name string, args ...string) *exec.Cmd {
 		c := exec.Command(name, args...)
-		c.Env = []string{"HOME=" + b.scratch, "TEMPORAL_ADDRESS=127.0.0.1:" + port, "TEMPORAL_VERSION_CHECK_DISABLED=1", "TPIPE_KERNEL=" + os.Getenv("TPIPE_KERNEL")}
+		c.Env = []string{
+			"HOME=" + b.scratch,
+			"TEMPORAL_ADDRESS=127.0.0.1:" + port,
+			"TEMPORAL_VERSION_CHECK_DISABLED=1",
+			"TPIPE_KERNEL=" + os.Getenv("TPIPE_KERNEL"),
+		}
 		return c
 	}
 	defer background(command("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port,
@@ -48,8 +53,14 @@ func (b *bench) cluster() {
 				stop()
 			}
 		}
-		row(fmt.Sprintf("%s, %d × %d sweeps", study.job, study.fits, study.sweeps), figure(seconds[0]), figure(seconds[1]), figure(seconds[2]),
-			ratio(seconds[1]/seconds[2]), ratio(seconds[0]/seconds[2]))
+		row(
+			fmt.Sprintf("%s, %d × %d sweeps", study.job, study.fits, study.sweeps),
+			figure(seconds[0]),
+			figure(seconds[1]),
+			figure(seconds[2]),
+			ratio(seconds[1]/seconds[2]),
+			ratio(seconds[0]/seconds[2]),
+		)
 	}
 }
 

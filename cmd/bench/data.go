@@ -51,7 +51,8 @@ func (j job) source(hidden func(offset int) bool) npy.Source {
 	return func(dst []float64, offset int) {
 		m.Reconstruct(dst, offset)
 		for i := range dst {
-			if dst[i] += 0.1 * random.Float64(); hidden != nil && hidden(offset+i) {
+			dst[i] += 0.1 * random.Float64()
+			if hidden != nil && hidden(offset+i) {
 				dst[i] = math.NaN()
 			}
 		}

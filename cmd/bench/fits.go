@@ -42,9 +42,11 @@ func (b *bench) compareSweeps(jobs ...job) {
 	for _, j := range jobs {
 		x, path := b.plant(j, nil)
 		count := j.sweeps(1, 24)
-		own, baseline := perSweep(x, j.rank, exactly(count)), b.peer("baseline_sweep", path, j.rank, count)
+		own := perSweep(x, j.rank, exactly(count))
+		baseline := b.peer("baseline_sweep", path, j.rank, count)
 		tensorly := b.peer("tensorly_sweep", path, j.rank, j.sweeps(15, 3), "parafac")
-		overBaseline, overTensorLy = append(overBaseline, baseline/own), append(overTensorLy, tensorly/own)
+		overBaseline = append(overBaseline, baseline/own)
+		overTensorLy = append(overTensorLy, tensorly/own)
 		row(j.String(), ms(own), ms(baseline), ratio(baseline/own), ms(tensorly), ratio(tensorly/own))
 	}
 	row("Geometric mean", "", "", ratio(stat.GeometricMean(overBaseline, nil)), "", ratio(stat.GeometricMean(overTensorLy, nil)))
@@ -85,7 +87,11 @@ func (b *bench) missing() {
 				}
 				return hidden
 			})
-			versus(fmt.Sprintf("%s, %s", j, gaps.name), perSweep(x, j.rank, exactly(j.sweeps(5, 60))), b.peer("tensorly_sweep", path, j.rank, j.sweeps(30, 3), "parafac"))
+			versus(
+				fmt.Sprintf("%s, %s", j, gaps.name),
+				perSweep(x, j.rank, exactly(j.sweeps(5, 60))),
+				b.peer("tensorly_sweep", path, j.rank, j.sweeps(30, 3), "parafac"),
+			)
 		}
 	}
 }

@@ -38,9 +38,26 @@ type group struct {
 }
 
 var groups = []group{
-	{"machine", (*bench).machine}, {"sweep", (*bench).sweeps}, {"odd", (*bench).oddSweeps}, {"start", (*bench).starts}, {"power", (*bench).power},
-	{"missing", (*bench).missing}, {"nonnegative", (*bench).nonnegative}, {"many", (*bench).many}, {"anderson", (*bench).anderson},
-	{"read", (*bench).read}, {"process", (*bench).process}, {"study", (*bench).study}, {"scale", (*bench).scale}, {"cluster", (*bench).cluster},
+	{
+		"machine",
+		(*bench).machine,
+	},
+	{"sweep", (*bench).sweeps},
+	{"odd", (*bench).oddSweeps},
+	{"start", (*bench).starts},
+	{"power", (*bench).power},
+	{"missing", (*bench).missing},
+	{"nonnegative", (*bench).nonnegative},
+	{"many", (*bench).many},
+	{"anderson", (*bench).anderson},
+	{
+		"read",
+		(*bench).read,
+	},
+	{"process", (*bench).process},
+	{"study", (*bench).study},
+	{"scale", (*bench).scale},
+	{"cluster", (*bench).cluster},
 }
 
 func main() {
@@ -53,7 +70,8 @@ func main() {
 			log.Fatalf("there is no group %q", name)
 		}
 	}
-	b.scratch, b.shared = must(os.MkdirTemp("", "tpipe-bench")), must(filepath.Abs(b.shared))
+	b.scratch = must(os.MkdirTemp("", "tpipe-bench"))
+	b.shared = must(filepath.Abs(b.shared))
 	defer os.RemoveAll(b.scratch) //nolint:errcheck // it is temporary
 	fmt.Printf("%s/%s, %d threads, kernel %s\n", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), must(decompose.Kernel()))
 	for _, g := range groups {
@@ -93,7 +111,8 @@ func (b *bench) peer(job string, args ...any) float64 {
 	command.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "OPENBLAS_CORETYPE=") || strings.HasPrefix(v, "OPENBLAS_L2_SIZE=")
 	})
-	command.Env, command.Stderr = append(command.Env, "PYTHONPATH="+filepath.Join(b.shared, "reference")), os.Stderr
+	command.Env = append(command.Env, "PYTHONPATH="+filepath.Join(b.shared, "reference"))
+	command.Stderr = os.Stderr
 	return must(strconv.ParseFloat(strings.TrimSpace(string(must(command.Output()))), 64))
 }
 

@@ -17,7 +17,8 @@ func cut(costs []float64) (ends []int) {
 	fewest := min(max(len(costs)/wanted, 1), sharing)
 	sum, count := 0.0, 0
 	for i, cost := range costs {
-		if sum, count = sum+cost, count+1; sum >= target && count >= fewest || i == len(costs)-1 {
+		sum, count = sum+cost, count+1
+		if sum >= target && count >= fewest || i == len(costs)-1 {
 			ends, sum, count = append(ends, i+1), 0, 0
 		}
 	}

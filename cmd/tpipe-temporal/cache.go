@@ -48,7 +48,8 @@ func (c *cache) leave(ref pipelines.Ref, e *entry, failed bool) {
 	const keepFor = 5 * time.Minute
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if e.users--; failed && c.entries[ref] == e {
+	e.users--
+	if failed && c.entries[ref] == e {
 		delete(c.entries, ref)
 	}
 	if c.idle != nil {

@@ -37,7 +37,8 @@ type process struct {
 }
 
 func newCluster(t *testing.T) *cluster {
-	if pipelinetest.Tool(t, "temporal"); testing.Short() {
+	pipelinetest.Tool(t, "temporal")
+	if testing.Short() {
 		t.Skip("it starts a server")
 	}
 	t.Parallel()
@@ -58,7 +59,13 @@ func (c *cluster) startServer() {
 func (c *cluster) start(name string, args ...string) *process {
 	p := &process{Cmd: exec.Command(name, args...)}
 	p.Dir, p.Stdout, p.Stderr = c.dir, &p.output, &p.output
-	p.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "TEMPORAL_ADDRESS=127.0.0.1:" + c.port, "TEMPORAL_VERSION_CHECK_DISABLED=1", "TPIPE_KERNEL=" + os.Getenv("TPIPE_KERNEL")}
+	p.Env = []string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + c.dir,
+		"TEMPORAL_ADDRESS=127.0.0.1:" + c.port,
+		"TEMPORAL_VERSION_CHECK_DISABLED=1",
+		"TPIPE_KERNEL=" + os.Getenv("TPIPE_KERNEL"),
+	}
 	check(c, p.Start())
 	c.Cleanup(p.kill)
 	return p
@@ -76,7 +83,8 @@ func (c *cluster) worker() *process { return c.start("tpipe-temporal", "worker",
 func (c *cluster) ends(p *process, code int) string {
 	c.Helper()
 	defer time.AfterFunc(4*time.Minute, func() { _ = p.Process.Kill() }).Stop()
-	if _ = p.Wait(); p.ProcessState.ExitCode() != code {
+	_ = p.Wait()
+	if p.ProcessState.ExitCode() != code {
 		c.Fatalf("%v: %v, want exit code %d\n%s", p.Args, p.ProcessState, code, &p.output)
 	}
 	return p.output.String()

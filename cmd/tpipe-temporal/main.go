@@ -30,19 +30,28 @@ worker must see the pipeline, its data and its results under the same paths. Exi
 }
 
 func queueFlag() cli.Flag {
-	return &cli.StringFlag{Name: "task-queue", Value: "tpipe", EnvVars: []string{"TEMPORAL_TASK_QUEUE"}, Usage: "the `QUEUE` that joins clients and workers"}
+	return &cli.StringFlag{
+		Name:    "task-queue",
+		Value:   "tpipe",
+		EnvVars: []string{"TEMPORAL_TASK_QUEUE"},
+		Usage:   "the `QUEUE` that joins clients and workers",
+	}
 }
 
 // connected runs an action with a client.
 func connected(c *cli.Context, out *console.Console, level slog.Level, action func(client.Client) error) error {
 	opts, err := envconfig.LoadDefaultClientOptions()
 	if err != nil { // its text may quote the file, secrets and all
-		return problem.BadSetting("", "Temporal's settings cannot be read").WithHint("check the TEMPORAL_… variables, the profile and its TLS files; `temporal config get` shows the cause")
+		return problem.BadSetting("", "Temporal's settings cannot be read").
+			WithHint("check the TEMPORAL_… variables, the profile and its TLS files; `temporal config get` shows the cause")
 	}
 	opts.Logger = log.NewStructuredLogger(out.Logger(level))
 	server, err := client.DialContext(c.Context, opts)
 	if err != nil {
-		return fmt.Errorf("cannot reach Temporal: %w\n  hint: check TEMPORAL_ADDRESS, or start a server with temporal server start-dev", err)
+		return fmt.Errorf(
+			"cannot reach Temporal: %w\n  hint: check TEMPORAL_ADDRESS, or start a server with temporal server start-dev",
+			err,
+		)
 	}
 	defer server.Close()
 	return action(server)

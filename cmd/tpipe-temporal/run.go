@@ -65,7 +65,12 @@ type submission struct {
 }
 
 func (s *submission) run(ctx context.Context, p *pipelines.Pipeline, request Request) error {
-	run, err := s.server.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: idFor(p), TaskQueue: s.queue, WorkflowExecutionErrorWhenAlreadyStarted: true}, workflowName, request)
+	run, err := s.server.ExecuteWorkflow(
+		ctx,
+		client.StartWorkflowOptions{ID: idFor(p), TaskQueue: s.queue, WorkflowExecutionErrorWhenAlreadyStarted: true},
+		workflowName,
+		request,
+	)
 	if _, busy := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); busy {
 		return &problem.Error{Kind: problem.Busy, Where: ingest.Shown(p.Export.Dir), Message: "another run holds this folder",
 			Hint: "wait for it, or end it with temporal workflow cancel --workflow-id " + idFor(p)}
@@ -80,7 +85,9 @@ func (s *submission) run(ctx context.Context, p *pipelines.Pipeline, request Req
 	if err != nil {
 		return fmt.Errorf("the results are in %s, but cannot be read from here: %w", result.Dir, err)
 	}
-	return s.out.Outcome(&pipelines.Outcome{Diagnostics: d, Dir: result.Dir, Skipped: result.Skipped, Seconds: time.Since(request.Started).Seconds()})
+	return s.out.Outcome(
+		&pipelines.Outcome{Diagnostics: d, Dir: result.Dir, Skipped: result.Skipped, Seconds: time.Since(request.Started).Seconds()},
+	)
 }
 
 // await outlasts a restart of the server, and cancels the workflow if it is interrupted.
@@ -119,14 +126,32 @@ func (s *submission) watch(ctx context.Context, run client.WorkflowRun) {
 		}
 		briefly, done := context.WithTimeout(ctx, time.Second)
 		var event pipelines.Event
-		if answer, err := s.server.QueryWorkflow(briefly, run.GetID(), run.GetRunID(), progressQuery); err == nil && answer.Get(&event) == nil {
+		if answer, err := s.server.QueryWorkflow(
+			briefly,
+			run.GetID(),
+			run.GetRunID(),
+			progressQuery,
+		); err == nil &&
+			answer.Get(&event) == nil {
 			s.out.Progress(event)
 		}
-		if done(); seconds != patience {
+		done()
+		if seconds != patience {
 			continue
 		}
-		if queue, err := s.server.DescribeTaskQueue(ctx, s.queue, enums.TASK_QUEUE_TYPE_WORKFLOW); err == nil && len(queue.GetPollers()) == 0 {
-			s.out.Warn(problem.Warn("no_worker", "No worker is on task queue %q, so the study waits. Start one with tpipe-temporal worker.", s.queue))
+		if queue, err := s.server.DescribeTaskQueue(
+			ctx,
+			s.queue,
+			enums.TASK_QUEUE_TYPE_WORKFLOW,
+		); err == nil &&
+			len(queue.GetPollers()) == 0 {
+			s.out.Warn(
+				problem.Warn(
+					"no_worker",
+					"No worker is on task queue %q, so the study waits. Start one with tpipe-temporal worker.",
+					s.queue,
+				),
+			)
 		}
 	}
 }

@@ -55,7 +55,12 @@ Examples:
 				}
 				action = func(s scheduler) error { return s.create(c.Context, opts) }
 			}
-			return connected(c, out, slog.LevelError, func(server client.Client) error { return action(scheduler{server.ScheduleClient(), out}) })
+			return connected(
+				c,
+				out,
+				slog.LevelError,
+				func(server client.Client) error { return action(scheduler{server.ScheduleClient(), out}) },
+			)
 		},
 	}
 }
@@ -110,11 +115,16 @@ func (s scheduler) create(ctx context.Context, opts client.ScheduleOptions) erro
 	handle, err := s.Create(ctx, opts)
 	if errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
 		if handle, err = s.own(ctx, opts.ID); err == nil {
-			err = handle.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
-				schedule := in.Description.Schedule
-				schedule.Spec, schedule.Action, schedule.State.Note = &opts.Spec, opts.Action, opts.Note
-				return &client.ScheduleUpdate{Schedule: &schedule}, nil
-			}})
+			err = handle.Update(
+				ctx,
+				client.ScheduleUpdateOptions{DoUpdate: func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
+					schedule := in.Description.Schedule
+					schedule.Spec = &opts.Spec
+					schedule.Action = opts.Action
+					schedule.State.Note = opts.Note
+					return &client.ScheduleUpdate{Schedule: &schedule}, nil
+				}},
+			)
 		}
 	}
 	if _, invalid := errors.AsType[*serviceerror.InvalidArgument](err); invalid {

@@ -54,7 +54,12 @@ func (c *cluster) history() string {
 
 func TestAStudySurvivesItsWorkerAndItsServer(t *testing.T) {
 	c := newCluster(t)
-	c.write("{rank: auto, ranks: 1-4, starts: 12, tolerance: 0, max_sweeps: 150, validate: {bootstrap: {axis: mode_0, samples: 40}}}", 40, 30, 20)
+	c.write(
+		"{rank: auto, ranks: 1-4, starts: 12, tolerance: 0, max_sweeps: 150, validate: {bootstrap: {axis: mode_0, samples: 40}}}",
+		40,
+		30,
+		20,
+	)
 	doomed, _ := c.worker(), c.worker()
 	client, finished := c.start("tpipe-temporal", "run", "p.yaml"), map[string]time.Time{}
 	reach := func(fits int) {
@@ -89,7 +94,8 @@ func TestTwentyThousandFits(t *testing.T) {
 	c.client(0, "run", "p.yaml")
 	var history struct{ Events []json.RawMessage }
 	check(t, json.Unmarshal([]byte(c.history()), &history))
-	if t.Logf("%d events", len(history.Events)); len(history.Events) > 10_240 {
+	t.Logf("%d events", len(history.Events))
+	if len(history.Events) > 10_240 {
 		t.Error("Temporal warns of a history so long")
 	}
 	c.matchesALocalRun()
@@ -153,7 +159,8 @@ func TestNoSecretIsPrinted(t *testing.T) {
 	seen += c.ends(with("TEMPORAL_API_KEY="+secret)("run", "p.yaml"), 1) // a key turns on TLS, which this server lacks
 	pipelinetest.Files{"broken.toml": "[profile.default]\napi_key = " + secret}.In(t, c.dir)
 	seen += c.ends(with("TEMPORAL_CONFIG_FILE=broken.toml")("run", "p.yaml"), 2)
-	if worker.kill(); strings.Contains(seen+worker.output.String(), secret[:6]) {
+	worker.kill()
+	if strings.Contains(seen+worker.output.String(), secret[:6]) {
 		t.Error(seen, &worker.output)
 	}
 }

@@ -40,7 +40,8 @@ Example:
 			a := &activities{threads: cmp.Or(c.Int("threads"), runtime.GOMAXPROCS(0)), memory: limit.Memory()}
 			a.free = semaphore.NewWeighted(a.memory)
 			return connected(c, out, level, func(server client.Client) error {
-				out.Logger(level).Info("starting", "version", pipelines.Version(), "kernel", kernel, "threads", a.threads, "memory", limit.Size(float64(a.memory)))
+				out.Logger(level).
+					Info("starting", "version", pipelines.Version(), "kernel", kernel, "threads", a.threads, "memory", limit.Size(float64(a.memory)))
 				stop := make(chan any)
 				go func() { <-c.Done(); close(stop) }()
 				return newWorker(server, c.String("task-queue"), a).Run(stop)

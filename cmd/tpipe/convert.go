@@ -25,9 +25,18 @@ Examples:
   tpipe convert x.npy x.parquet --axes sample,time,channel
   tpipe convert long.csv x.npz --axes patient,cell,marker --value intensity`,
 		Flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "axes", Usage: "the axes' `NAMES`, with commas between", DefaultText: "an archive's own, or every other column"},
-			&cli.StringFlag{Name: "value", Usage: "the `COLUMN` of values, or the array of an .npz", DefaultText: `"value", or the last column`},
-			console.Switch("force", "replace OUT if it exists"), console.ThreadsFlag(),
+			&cli.StringFlag{
+				Name:        "axes",
+				Usage:       "the axes' `NAMES`, with commas between",
+				DefaultText: "an archive's own, or every other column",
+			},
+			&cli.StringFlag{
+				Name:        "value",
+				Usage:       "the `COLUMN` of values, or the array of an .npz",
+				DefaultText: `"value", or the last column`,
+			},
+			console.Switch("force", "replace OUT if it exists"),
+			console.ThreadsFlag(),
 		}, out.OutputFlags()...),
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 2 {
@@ -43,7 +52,11 @@ Examples:
 			}
 			var s console.Summary
 			s.Line("wrote", "%s: %s", job.Out, limit.Lengths(axes.Names(), axes.Shape()))
-			numbered := slices.EqualFunc(axes, tensor.Numbered(axes.Shape()...), func(a, b tensor.Axis) bool { return slices.Equal(a.Labels, b.Labels) })
+			numbered := slices.EqualFunc(
+				axes,
+				tensor.Numbered(axes.Shape()...),
+				func(a, b tensor.Axis) bool { return slices.Equal(a.Labels, b.Labels) },
+			)
 			if strings.EqualFold(filepath.Ext(job.Out), ".npy") && !numbered {
 				s.Line("note", "An .npy has no labels. To keep them, write an .npz.")
 			}

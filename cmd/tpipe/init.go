@@ -84,7 +84,8 @@ func initExample(ctx context.Context, s *console.Summary) error {
 			return err
 		}
 		if present, err := os.ReadFile(name); name == exampleData && !os.IsNotExist(err) && !bytes.Equal(present, contents) {
-			return problem.BadSetting("", "%s exists, and the example would replace it", name).WithHint("to use that file, run tpipe init %s", name)
+			return problem.BadSetting("", "%s exists, and the example would replace it", name).
+				WithHint("to use that file, run tpipe init %s", name)
 		}
 		if err := save(ctx, name, contents); err != nil {
 			return err

@@ -26,7 +26,14 @@ func run() int {
 
 Exit codes: 0 done; 1 the system failed; 2 bad command or pipeline; 3 bad data;
 4 a requirement is not met; 5 another run holds the result folder; 130 or 143 interrupted.`,
-		Commands: []*cli.Command{runCommand(out), checkCommand(out), initCommand(out), convertCommand(out), schemaCommand(out), completionCommand(out)},
+		Commands: []*cli.Command{
+			runCommand(out),
+			checkCommand(out),
+			initCommand(out),
+			convertCommand(out),
+			schemaCommand(out),
+			completionCommand(out),
+		},
 	}
 	return console.Main(app, out, 700*time.Millisecond)
 }

@@ -30,7 +30,10 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		kills = 10
 	}
 	results := filepath.Join(dir, "results")
-	runs := [2][]string{{"run", "p.yaml", "--set", "export.arrays=imputed"}, {"run", "p.yaml", "--set", "decompose.starts=2", "--set", "export.format=parquet"}}
+	runs := [2][]string{
+		{"run", "p.yaml", "--set", "export.arrays=imputed"},
+		{"run", "p.yaml", "--set", "decompose.starts=2", "--set", "export.format=parquet"},
+	}
 	var (
 		whole [2]pipelinetest.Files
 		took  time.Duration
@@ -38,7 +41,8 @@ func TestKilledAtRandomMoments(t *testing.T) {
 	for i, args := range runs {
 		began := time.Now()
 		succeed(t, dir, args...)
-		took, whole[i] = max(took, time.Since(began)), pipelinetest.Results(t, results)
+		took = max(took, time.Since(began))
+		whole[i] = pipelinetest.Results(t, results)
 	}
 	random, seen := pipelinetest.Random(1), map[string]int{}
 	for i := range kills {
@@ -93,7 +97,13 @@ func TestSignalsAndTheLock(t *testing.T) {
 		if got := exitCode(holder.Wait()); got != want {
 			t.Errorf("%v gives exit code %d", signal, got)
 		}
-		if out := succeed(t, dir, "run", "p.yaml"); !strings.Contains(out, "skipped") || before.Differences(pipelinetest.Results(t, filepath.Join(dir, "results"))) != "" {
+		if out := succeed(
+			t,
+			dir,
+			"run",
+			"p.yaml",
+		); !strings.Contains(out, "skipped") ||
+			before.Differences(pipelinetest.Results(t, filepath.Join(dir, "results"))) != "" {
 			t.Errorf("after %v the results changed:\n%s", signal, out)
 		}
 	}
@@ -104,7 +114,10 @@ func failsToWrite(t *testing.T, dir string, c *exec.Cmd) {
 	before := pipelinetest.Read(t, dir)
 	c.Dir = dir
 	out, err := c.CombinedOutput()
-	if names := before.Differences(pipelinetest.Read(t, dir)); exitCode(err) != 1 || !strings.Contains(string(out), "cannot write the results") || names != "" {
+	if names := before.Differences(
+		pipelinetest.Read(t, dir),
+	); exitCode(err) != 1 || !strings.Contains(string(out), "cannot write the results") ||
+		names != "" {
 		t.Errorf("%v, with %q changed:\n%s", err, names, out)
 	}
 }

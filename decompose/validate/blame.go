@@ -87,7 +87,10 @@ func (s *Study) explain(o *Outlier, fit *decompose.Fit) {
 		x.Shape().Next(index)
 	}
 	for _, offset := range largest {
-		o.Cells = append(o.Cells, Cell{axes.LabelsAt(offset), tensor.Float(x.Cell(offset)), tensor.Float(model[offset]), tensor.Float(share(offset))})
+		o.Cells = append(
+			o.Cells,
+			Cell{axes.LabelsAt(offset), tensor.Float(x.Cell(offset)), tensor.Float(model[offset]), tensor.Float(share(offset))},
+		)
 	}
 	for mode, axis := range axes {
 		if most := floats.MaxIdx(shares[mode]); len(axis.Labels) > 1 && len(largest) > 0 {

@@ -40,7 +40,8 @@ func (s *Study) deal() *folds {
 	shape, f, leading := s.x.Shape(), &folds{length: 1, inner: 1}, 0
 	if along := s.holdout.along; along != none {
 		_, f.inner = shape.Around(along)
-		if f.length = shape[along]; along == 0 {
+		f.length = shape[along]
+		if along == 0 {
 			leading = 1
 		}
 	}

@@ -39,7 +39,10 @@ func Pair(a, b *decompose.Model, except ...int) Pairing {
 // cosines compares each column of a with each of b. It returns nil if they have no row in common.
 func cosines(a, b *mat.Dense) *mat.Dense {
 	n, rank := a.Dims()
-	dots, left, right, shared := mat.NewDense(rank, rank, nil), make([]float64, rank), make([]float64, rank), false
+	dots := mat.NewDense(rank, rank, nil)
+	left := make([]float64, rank)
+	right := make([]float64, rank)
+	shared := false
 	for i := range n {
 		u, v := a.RawRowView(i), b.RawRowView(i)
 		if math.IsNaN(u[0] + v[0]) {
@@ -105,7 +108,9 @@ func assign(scores *mat.Dense) []int {
 	rowPotential, columnPotential := make([]float64, n), make([]float64, n+1)
 	owner := slices.Repeat([]int{none}, n+1) // column n is where a new row waits
 	for row := range n {
-		slack, before, visited := slices.Repeat([]float64{math.Inf(1)}, n), make([]int, n), make([]bool, n+1)
+		slack := slices.Repeat([]float64{math.Inf(1)}, n)
+		before := make([]int, n)
+		visited := make([]bool, n+1)
 		column := n
 		for owner[n] = row; owner[column] != none; {
 			visited[column] = true
@@ -160,7 +165,10 @@ func (p Pairing) arrange(m *decompose.Model, fixed []int) *decompose.Model {
 }
 
 func (p Pairing) signs(r int, fixed []int) []float64 {
-	signs, total, weakest, least := slices.Repeat([]float64{1}, len(p.cosines)), 1.0, 0, math.Inf(1)
+	signs := slices.Repeat([]float64{1}, len(p.cosines))
+	total := 1.0
+	weakest := 0
+	least := math.Inf(1)
 	for mode, c := range p.cosines {
 		if slices.Contains(fixed, mode) {
 			continue

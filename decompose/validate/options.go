@@ -67,7 +67,8 @@ func (r Rank) MarshalJSON() ([]byte, error) {
 func (r *Rank) UnmarshalJSON(text []byte) error {
 	word := strings.Trim(string(text), `"`)
 	n, err := strconv.Atoi(word)
-	if *r = Rank(n); word == "auto" {
+	*r = Rank(n)
+	if word == "auto" {
 		*r = Auto
 	} else if err != nil || n < 1 || n > decompose.MaxRank {
 		return errors.New("auto, or a whole number from 1 to " + strconv.Itoa(decompose.MaxRank))
@@ -117,12 +118,20 @@ func (o Options) Check() error {
 		return nil
 	}
 	settings := []string{"rank", "ranks", "starts", "nonnegative", "ridge", "validate"}
-	given := []bool{o.Rank != 0 && (o.Rank != 1 || o.Method == Project), len(o.Ranks) > 0, o.Starts > 1, o.Nonnegative.All || len(o.Nonnegative.Axes) > 0, o.Ridge > 0, o.Validate != nil}
+	given := []bool{
+		o.Rank != 0 && (o.Rank != 1 || o.Method == Project),
+		len(o.Ranks) > 0,
+		o.Starts > 1,
+		o.Nonnegative.All || len(o.Nonnegative.Axes) > 0,
+		o.Ridge > 0,
+		o.Validate != nil,
+	}
 	switch i := slices.Index(given, true); {
 	case o.Method != Power && o.Method != Project:
 		return problem.BadSetting("decompose.method", "%q is not cp, power or project", o.Method)
 	case i >= 0:
-		return problem.BadSetting("decompose."+settings[i], "it is for method: cp, not %s", o.Method).WithHint("remove it, or change the method")
+		return problem.BadSetting("decompose."+settings[i], "it is for method: cp, not %s", o.Method).
+			WithHint("remove it, or change the method")
 	case (o.Method == Project) != (o.Axis != ""):
 		return problem.BadSetting("decompose.axis", "method: project needs it, and no other takes it")
 	}
@@ -132,7 +141,8 @@ func (o Options) Check() error {
 func modeOf(axes tensor.Axes, setting, name string) (int, error) {
 	mode := axes.Mode(name)
 	if mode < 0 {
-		return 0, problem.BadSetting("decompose."+setting, "%q is not an axis", name).WithHint("the axes are %s", problem.List(axes.Names()))
+		return 0, problem.BadSetting("decompose."+setting, "%q is not an axis", name).
+			WithHint("the axes are %s", problem.List(axes.Names()))
 	}
 	return mode, nil
 }

@@ -89,7 +89,13 @@ func (b *bounds) judge(s *Slice, l *Limit, floor float64) {
 
 func measureSlices(fit *decompose.Fit, mode int, leverage func(row []float64) float64) (measured []Slice, floor float64) {
 	for i, m := range fit.Slices[mode] {
-		s := Slice{Observed: m.Observed, R2X: m.R2X(), Leverage: leverage(fit.Factors[mode].RawRowView(i)), Residual: math.NaN(), Limit: math.NaN()}
+		s := Slice{
+			Observed: m.Observed,
+			R2X:      m.R2X(),
+			Leverage: leverage(fit.Factors[mode].RawRowView(i)),
+			Residual: math.NaN(),
+			Limit:    math.NaN(),
+		}
 		if m.Observed > fit.Rank() {
 			s.Residual = math.Sqrt(m.SSE/float64(m.Observed-fit.Rank())) * fit.Unit
 		}
@@ -138,7 +144,8 @@ func judgeAmongPeers(fit *decompose.Fit, mode int) ([]Slice, *Limit) {
 	)
 	for _, s := range measured {
 		if !math.IsNaN(s.Residual) {
-			logs, all.FullCells = append(logs, logQ(s)), max(all.FullCells, s.Observed)
+			logs = append(logs, logQ(s))
+			all.FullCells = max(all.FullCells, s.Observed)
 		}
 	}
 	if all.Slices = len(logs); all.Slices < fewestPeers {
@@ -149,7 +156,8 @@ func judgeAmongPeers(fit *decompose.Fit, mode int) ([]Slice, *Limit) {
 	most := b.leverage(known - 1)
 	for i := range measured {
 		s, others, away := &measured[i], all, logQ(measured[i])-all.MeanLogQ
-		others.Slices, others.MeanLogQ = all.Slices-1, all.MeanLogQ-away/(n-1)
+		others.Slices = all.Slices - 1
+		others.MeanLogQ = all.MeanLogQ - away/(n-1)
 		others.SDLogQ = math.Sqrt(max(0, (n-1)*all.SDLogQ*all.SDLogQ-away*away*n/(n-1)) / (n - 2))
 		b.judge(s, &others, floor)
 		s.OddScores = s.Leverage > most*(1-s.Leverage) && !math.IsInf(most, 0) // h/(1−h) is its leverage among the others
@@ -185,7 +193,8 @@ func (s *Study) judgeSlices(r *Result) {
 			leverage, _ := leverageIn(s.earlier.Model.Factors[mode])
 			judged, _ = measureSlices(r.Fit, mode, leverage)
 		}
-		r.Slices, r.Limits = append(r.Slices, judged), append(r.Limits, limit)
+		r.Slices = append(r.Slices, judged)
+		r.Limits = append(r.Limits, limit)
 		r.Judged = r.Judged || slices.ContainsFunc(judged, func(s Slice) bool { return !math.IsNaN(s.Limit) })
 	}
 }

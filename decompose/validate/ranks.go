@@ -56,7 +56,9 @@ func (s *Study) predicted(store Store, rank int) (q2x, standardError float64, er
 			return 0, 0, err
 		}
 		if o.Hidden.Observed > 0 && o.Hidden.SS > 0 {
-			pooled.SS, pooled.SSE, each = pooled.SS+o.Hidden.SS, pooled.SSE+o.Hidden.SSE, append(each, o.Hidden.R2X())
+			pooled.SS += o.Hidden.SS
+			pooled.SSE += o.Hidden.SSE
+			each = append(each, o.Hidden.R2X())
 		}
 	}
 	if len(each) < 2 {
@@ -78,7 +80,8 @@ func (s *Study) choose(store Store) (choice, error) {
 		if err != nil {
 			return c, err
 		}
-		if c.scores = append(c.scores, score); rank == int(s.opts.Rank) {
+		c.scores = append(c.scores, score)
+		if rank == int(s.opts.Rank) {
 			c.RankScore = score
 		}
 	}

@@ -81,7 +81,9 @@ func (s *Study) Combine(store Store, threads int) (*Result, error) {
 		r.Comparison = s.compare(c.fit)
 	}
 	if s.opts.Method == Project { // the factors are given, and a few new slices say nothing about them
-		r.Pairs, r.Degenerate, r.Shares = nil, false, shares(s.earlier.Model)
+		r.Pairs = nil
+		r.Degenerate = false
+		r.Shares = shares(s.earlier.Model)
 	}
 	s.judgeSlices(r)
 	r.Outliers = s.outliers(r)
@@ -91,7 +93,10 @@ func (s *Study) Combine(store Store, threads int) (*Result, error) {
 
 // shares returns ⟨component, model⟩ / ‖model‖². One that is outside 0 to 1 is being cancelled by another.
 func shares(m *decompose.Model) []float64 {
-	c, shares, total, unit := congruence(m), make([]float64, m.Rank()), 0.0, slices.Max(m.Weights)
+	c := congruence(m)
+	shares := make([]float64, m.Rank())
+	total := 0.0
+	unit := slices.Max(m.Weights)
 	for r := range shares {
 		for s, weight := range m.Weights {
 			shares[r] += m.Weights[r] / unit * weight / unit * c.At(r, s)
@@ -113,11 +118,14 @@ func (s *Study) compareStarts(store Store, best *decompose.Fit) (*Starts, error)
 		}
 		match := Pair(&best.Model, &o.Fit.Model).Match
 		if math.Abs(o.Fit.Error-best.Error) <= 1e-4*best.Error+1e-12 {
-			starts.ReachedBest, worst = starts.ReachedBest+1, min(worst, match)
+			starts.ReachedBest++
+			worst = min(worst, match)
 		}
-		starts.R2X, starts.Matches = append(starts.R2X, tensor.Float(o.Fit.R2X())), append(starts.Matches, tensor.Float(match))
+		starts.R2X = append(starts.R2X, tensor.Float(o.Fit.R2X()))
+		starts.Matches = append(starts.Matches, tensor.Float(match))
 	}
-	if starts.Match = tensor.Float(worst); starts.ReachedBest < 2 {
+	starts.Match = tensor.Float(worst)
+	if starts.ReachedBest < 2 {
 		starts.Match = tensor.Float(math.NaN())
 	}
 	return starts, nil

@@ -25,7 +25,8 @@ func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effor
 		return nil
 	}
 	r := &runner{Study: s, store: store, Effort: effort}
-	if r.Threads = cmp.Or(r.Threads, runtime.GOMAXPROCS(0)); len(tasks) > 1 {
+	r.Threads = cmp.Or(r.Threads, runtime.GOMAXPROCS(0))
+	if len(tasks) > 1 {
 		r.Sweep = nil
 	}
 	if tasks[0].Kind == Resample {
@@ -39,7 +40,9 @@ func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effor
 	const small = 1 << 21
 	abreast, size := 1, len(tasks)
 	if s.x.Len() <= small && len(tasks) >= 2*r.Threads {
-		abreast, size, r.Threads = r.Threads, min(max(1, len(tasks)/(16*r.Threads)), 8), 1
+		abreast = r.Threads
+		size = min(max(1, len(tasks)/(16*r.Threads)), 8)
+		r.Threads = 1
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(abreast)

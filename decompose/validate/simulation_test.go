@@ -12,7 +12,8 @@ import (
 )
 
 func simulation(t *testing.T) {
-	if t.Parallel(); testing.Short() {
+	t.Parallel()
+	if testing.Short() {
 		t.Skip("it is a long simulation")
 	}
 }
@@ -21,7 +22,9 @@ func TestAutoFindsThePlantedRank(t *testing.T) {
 	simulation(t)
 	found := 0
 	for seed := range 20 {
-		random, rank, shape := pipelinetest.Random(seed), 2+seed%5, []tensor.Shape{{30, 20, 12}, {14, 10, 9, 8}}[seed%2]
+		random := pipelinetest.Random(seed)
+		rank := 2 + seed%5
+		shape := []tensor.Shape{{30, 20, 12}, {14, 10, 9, 8}}[seed%2]
 		m := pipelinetest.Plant(random, shape, rank, 0.5)
 		size := math.Sqrt(pipelinetest.Observe(t, random, m, 0, 0).Summary().SumSquares / float64(shape.Cells()))
 		if got := study(t, pipelinetest.Observe(t, random, m, 0.3*size, 0.1*float64(seed%3)), options(validate.Auto)).Rank; got == rank {
@@ -30,7 +33,8 @@ func TestAutoFindsThePlantedRank(t *testing.T) {
 			t.Logf("seed %d: rank %d for %d", seed, got, rank)
 		}
 	}
-	if t.Logf("found %d times in 20", found); found < 18 {
+	t.Logf("found %d times in 20", found)
+	if found < 18 {
 		t.Fail()
 	}
 }
@@ -57,7 +61,8 @@ func TestIntervalsCoverThePlantedValues(t *testing.T) {
 		}
 	}
 	share := float64(covered) / float64(all)
-	if t.Logf("%d of %d covered: %.3f", covered, all, share); share < 0.90 || share > 0.98 {
+	t.Logf("%d of %d covered: %.3f", covered, all, share)
+	if share < 0.90 || share > 0.98 {
 		t.Fail()
 	}
 }

@@ -110,7 +110,8 @@ func New(x *tensor.Dense, opts Options, earlier *Earlier) (*Study, error) {
 		return nil, err
 	}
 	if count := float64(opts.Starts)*float64(len(s.ranks)*len(s.parts())) + float64(s.samples); count > MaxTasks {
-		return nil, problem.BadSetting("decompose", "the study has %.0f fits, and the limit is %d", count, MaxTasks).WithHint("use fewer starts, ranks or folds")
+		return nil, problem.BadSetting("decompose", "the study has %.0f fits, and the limit is %d", count, MaxTasks).
+			WithHint("use fewer starts, ranks or folds")
 	}
 	s.folds = sync.OnceValue(s.deal)
 	return s, nil
@@ -131,7 +132,8 @@ func (s *Study) resolveRanks() error {
 		return problem.BadSetting("decompose.rank", "it must be %d, that of the model to follow", s.earlier.Model.Rank()).
 			WithHint("to change the rank, run once with --set decompose.follow= --set require.match=")
 	}
-	if s.ranks = slices.Clone(o.Ranks); o.Rank != Auto {
+	s.ranks = slices.Clone(o.Ranks)
+	if o.Rank != Auto {
 		s.ranks = append(s.ranks, int(o.Rank))
 	} else if len(s.ranks) == 0 {
 		s.ranks = []int{1, 2, 3, 4, 5, 6, 7, 8}
@@ -171,7 +173,8 @@ func (s *Study) sampleMode(setting, name string) (int, error) {
 	const fewest = 4
 	mode, err := modeOf(s.x.Axes(), setting, name)
 	if err == nil && len(s.filledSlices(mode)) < fewest {
-		err = problem.BadSetting("decompose."+setting, "axis %q has fewer than %d slices with values", name, fewest).WithHint("name the axis of independent samples")
+		err = problem.BadSetting("decompose."+setting, "axis %q has fewer than %d slices with values", name, fewest).
+			WithHint("name the axis of independent samples")
 	}
 	return mode, err
 }

@@ -76,7 +76,8 @@ func TestWarnings(t *testing.T) {
 		}
 	}
 	opts := options(2)
-	opts.Starts, opts.Validate = 4, &validate.Checks{Holdout: "cells", SplitHalf: "mode_0"}
+	opts.Starts = 4
+	opts.Validate = &validate.Checks{Holdout: "cells", SplitHalf: "mode_0"}
 	if r := study(t, clean, opts); len(r.Warnings) > 0 || r.Starts.ReachedBest != 4 || r.Stability < 0.98 || r.Q2X < 0.9 || r.Q2X > r.R2X {
 		t.Errorf("a sound fit gives %+v, %+v and %v", r.RankScore, r.Starts, r.Warnings)
 	}
@@ -112,7 +113,8 @@ func TestTasksGiveOneResultInAnyOrder(t *testing.T) {
 	}
 	got, err := s.Combine(store, 1)
 	pipelinetest.Check(t, err)
-	if got.Q2X != want.Q2X || got.Stability != want.Stability || !mat.Equal(got.Fit.Factors[0], want.Fit.Factors[0]) || !mat.Equal(got.Intervals[1].Low, want.Intervals[1].Low) {
+	if got.Q2X != want.Q2X || got.Stability != want.Stability || !mat.Equal(got.Fit.Factors[0], want.Fit.Factors[0]) ||
+		!mat.Equal(got.Intervals[1].Low, want.Intervals[1].Low) {
 		t.Errorf("got %+v, want %+v", got.RankScore, want.RankScore)
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
@@ -134,7 +136,8 @@ func TestNonnegativeIsNoWorseThanTensorLy(t *testing.T) {
 		}
 		x, opts := pipelinetest.Observe(t, random, m, 0.1, 0), options(4)
 		opts.Nonnegative.All = true
-		files[strconv.Itoa(seed)+".npy"], own = pipelinetest.NPY(t, x), append(own, study(t, x, opts).R2X)
+		files[strconv.Itoa(seed)+".npy"] = pipelinetest.NPY(t, x)
+		own = append(own, study(t, x, opts).R2X)
 	}
 	peer := strings.Fields(pipelinetest.Python(t, files.In(t, t.TempDir()), "-c", `
 import numpy as np, tensorly as tl

@@ -22,7 +22,11 @@ func (s *Study) warnings(r *Result) warnings {
 		s.warnOfFit(&w, r)
 		s.warnOfAgreement(&w, r)
 	} else if !r.Judged {
-		w.add("no_limits", "The slices could not be tested for outliers: that takes a model of %d or more, and more cells in each than components. Fit the model on more.", fewestPeers)
+		w.add(
+			"no_limits",
+			"The slices could not be tested for outliers: that takes a model of %d or more, and more cells in each than components. Fit the model on more.",
+			fewestPeers,
+		)
 	}
 	if r.Automatic {
 		warnOfRank(&w, r)
@@ -33,34 +37,57 @@ func (s *Study) warnings(r *Result) warnings {
 
 func (s *Study) warnOfFit(w *warnings, r *Result) {
 	if r.Fit.Stop == decompose.MaxSweeps {
-		w.add("not_converged", "The fit was stopped after %d sweeps, before it had converged. Raise max_sweeps, try line_search: anderson, or lower the rank.", r.Fit.Sweeps)
+		w.add(
+			"not_converged",
+			"The fit was stopped after %d sweeps, before it had converged. Raise max_sweeps, try line_search: anderson, or lower the rank.",
+			r.Fit.Sweeps,
+		)
 	}
 	if len(r.Pairs) > 0 {
 		var pairs []string
 		for _, pair := range r.Pairs {
 			pairs = append(pairs, fmt.Sprintf("%d and %d", pair[0]+1, pair[1]+1))
 		}
-		w.add("degenerate", "Components %s cancel each other and must not be read. Try a lower rank, nonnegative: true, or ridge: 0.001.", strings.Join(pairs, ", and "))
+		w.add(
+			"degenerate",
+			"Components %s cancel each other and must not be read. Try a lower rank, nonnegative: true, or ridge: 0.001.",
+			strings.Join(pairs, ", and "),
+		)
 	}
 	if r.Fit.Singular {
 		w.add("surplus_component", "A component is surplus: the others already do its work. Lower the rank, or use rank: auto.")
 	} else if r.Rank > 1 && r.CoreConsistency < 50 {
-		w.add("surplus_component", "A component may be surplus: the core consistency is %s. %s", lowConsistency(r.CoreConsistency), adviceOnSurplus(r))
+		w.add(
+			"surplus_component",
+			"A component may be surplus: the core consistency is %s. %s",
+			lowConsistency(r.CoreConsistency),
+			adviceOnSurplus(r),
+		)
 	}
 	if long := slices.DeleteFunc(slices.Clone(s.x.Shape()), func(n int) bool { return n == 1 }); len(long) < s.x.Order() {
 		name := s.x.Axes()[slices.Index(s.x.Shape(), 1)].Name
 		if len(long) < 3 {
-			w.add("not_unique", "Axis %q has length 1, so this is a matrix, whose components are not unique: any mix of them fits as well. Choose other axes, or read a single component.", name)
+			w.add(
+				"not_unique",
+				"Axis %q has length 1, so this is a matrix, whose components are not unique: any mix of them fits as well. Choose other axes, or read a single component.",
+				name,
+			)
 		} else {
 			w.add("single_slice", "Axis %q has length 1 and adds nothing. Take it out of reshape.axes.", name)
 		}
 	}
 	if spike := r.Fit.Spike; spike != nil {
 		if spike.Detected != nil && !*spike.Detected {
-			w.add("not_detected", "No signal stands clear of the noise, so the vectors may be noise too. Do not read them; collect more data.")
+			w.add(
+				"not_detected",
+				"No signal stands clear of the noise, so the vectors may be noise too. Do not read them; collect more data.",
+			)
 		}
 		if spike.Update == decompose.Sequential {
-			w.add("sequential_update", "The simultaneous update did not settle, so the vectors were renewed one at a time. The signal is weak or tied: check detected and strength.")
+			w.add(
+				"sequential_update",
+				"The simultaneous update did not settle, so the vectors were renewed one at a time. The signal is weak or tied: check detected and strength.",
+			)
 		}
 	}
 }
@@ -77,7 +104,10 @@ func adviceOnSurplus(r *Result) string {
 	case lower < 0:
 		return "Compare ranks by how well they predict, with rank: auto."
 	case r.Ranks[lower].Q2X < r.Q2X-r.Q2XError:
-		return fmt.Sprintf("Yet rank %d predicts worse, so components may only share a pattern on some axis. Check that they hold, with validate.split_half.", r.Rank-1)
+		return fmt.Sprintf(
+			"Yet rank %d predicts worse, so components may only share a pattern on some axis. Check that they hold, with validate.split_half.",
+			r.Rank-1,
+		)
 	}
 	return fmt.Sprintf("Rank %d predicts about as well, so use that.", r.Rank-1)
 }
@@ -85,28 +115,61 @@ func adviceOnSurplus(r *Result) string {
 func (s *Study) warnOfAgreement(w *warnings, r *Result) {
 	const stable = 0.8
 	if r.Starts != nil && r.Starts.ReachedBest == 1 {
-		w.add("best_found_once", "Only one of the %d starts reached the best fit, so a better one may exist. Use more starts.", r.Starts.Count)
+		w.add(
+			"best_found_once",
+			"Only one of the %d starts reached the best fit, so a better one may exist. Use more starts.",
+			r.Starts.Count,
+		)
 	}
 	if r.Starts != nil && r.Starts.Match < stable {
-		w.add("starts_disagree", "Starts that fit equally well have different components (factor match %.2f). Lower the rank.", r.Starts.Match)
+		w.add(
+			"starts_disagree",
+			"Starts that fit equally well have different components (factor match %.2f). Lower the rank.",
+			r.Starts.Match,
+		)
 	}
 	if r.Stability < stable {
-		w.add("unstable", "The two halves of %q give different components (factor match %.2f). Lower the rank, or collect more samples.", r.Halved, r.Stability)
+		w.add(
+			"unstable",
+			"The two halves of %q give different components (factor match %.2f). Lower the rank, or collect more samples.",
+			r.Halved,
+			r.Stability,
+		)
 	}
 	if r.Q2X <= 0 {
-		w.add("no_prediction", "The model predicts hidden %s no better than zero does (Q2X %.3g). Try a lower rank, other preprocessing, or holdout: cells.", r.Holdout, r.Q2X)
+		w.add(
+			"no_prediction",
+			"The model predicts hidden %s no better than zero does (Q2X %.3g). Try a lower rank, other preprocessing, or holdout: cells.",
+			r.Holdout,
+			r.Q2X,
+		)
 	}
 	if r.Comparison != nil && r.Comparison.Match < stable {
-		w.add("model_changed", "The components differ from the earlier model's (factor match %.2f), so their numbers may no longer mean the same. Look at the factors.", r.Comparison.Match)
+		w.add(
+			"model_changed",
+			"The components differ from the earlier model's (factor match %.2f), so their numbers may no longer mean the same. Look at the factors.",
+			r.Comparison.Match,
+		)
 	}
 }
 
 func warnOfRank(w *warnings, r *Result) {
 	if better := simplest(r.Ranks); better.Degenerate && better.Q2X > r.Q2X {
-		w.add("rank_passed_over", "Rank %d predicts better (Q2X %.3f against %.3f) but is degenerate. Try nonnegative: true, or ridge: 0.001.", better.Rank, better.Q2X, r.Q2X)
+		w.add(
+			"rank_passed_over",
+			"Rank %d predicts better (Q2X %.3f against %.3f) but is degenerate. Try nonnegative: true, or ridge: 0.001.",
+			better.Rank,
+			better.Q2X,
+			r.Q2X,
+		)
 	}
-	if last := r.Ranks[len(r.Ranks)-1]; len(r.Ranks) > 1 && last == mostPredictive(r.Ranks) && !last.Degenerate && last.Q2X > 0 && last.Q2X < 1-exact {
-		w.add("rank_at_limit", "The largest rank tried, %d, predicts best, so a larger one may do better still. Widen decompose.ranks.", last.Rank)
+	if last := r.Ranks[len(r.Ranks)-1]; len(r.Ranks) > 1 && last == mostPredictive(r.Ranks) && !last.Degenerate && last.Q2X > 0 &&
+		last.Q2X < 1-exact {
+		w.add(
+			"rank_at_limit",
+			"The largest rank tried, %d, predicts best, so a larger one may do better still. Widen decompose.ranks.",
+			last.Rank,
+		)
 	}
 }
 
@@ -119,7 +182,12 @@ func (s *Study) warnOfSlices(w *warnings, r *Result) {
 			}
 		}
 		if len(empty) > 0 {
-			w.add("empty_slice", "Axis %q has no value for %s, whose factor rows are missing. Drop them with reshape.where.", axis.Name, problem.List(empty))
+			w.add(
+				"empty_slice",
+				"Axis %q has no value for %s, whose factor rows are missing. Drop them with reshape.where.",
+				axis.Name,
+				problem.List(empty),
+			)
 		}
 		cause := ""
 		for _, o := range r.Outliers {
@@ -127,11 +195,23 @@ func (s *Study) warnOfSlices(w *warnings, r *Result) {
 				continue
 			}
 			if odd = append(odd, o.Label); len(odd) == 1 && o.Reason == "residual" && len(o.Behind) > 0 {
-				cause = fmt.Sprintf(" %s %s holds %.0f%% of the residual of %s.", o.Behind[0].Axis, problem.Quote(o.Behind[0].Label), 100*o.Behind[0].Share, problem.Quote(o.Label))
+				cause = fmt.Sprintf(
+					" %s %s holds %.0f%% of the residual of %s.",
+					o.Behind[0].Axis,
+					problem.Quote(o.Behind[0].Label),
+					100*o.Behind[0].Share,
+					problem.Quote(o.Label),
+				)
 			}
 		}
 		if len(odd) > 0 {
-			w.add("outlier", "Unlike the other slices of %q: %s.%s Check the cells that the report and diagnostics.json name.", axis.Name, problem.List(odd), cause)
+			w.add(
+				"outlier",
+				"Unlike the other slices of %q: %s.%s Check the cells that the report and diagnostics.json name.",
+				axis.Name,
+				problem.List(odd),
+				cause,
+			)
 		}
 	}
 }

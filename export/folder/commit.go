@@ -99,7 +99,8 @@ func (f *Folder) plan(staged, owned Hashes, inputs []string) (j journal, err err
 		}
 		j.In = append(j.In, name)
 	}
-	if j.In = append(j.In, ledgerFile); f.has(ledgerFile) {
+	j.In = append(j.In, ledgerFile)
+	if f.has(ledgerFile) {
 		j.Out = append(j.Out, ledgerFile)
 	}
 	if i := slices.Index(j.Out, Marker); i >= 0 {

@@ -70,7 +70,8 @@ func TestACutBeforeTheJournalKeepsTheOldResult(t *testing.T) {
 	f, _ := staged(t, dir, newer)
 	check(t, f.Close())
 	f, err := Hold(dir)
-	if check(t, err); !holds(t, dir, older) || f.has(stageDir) {
+	check(t, err)
+	if !holds(t, dir, older) || f.has(stageDir) {
 		t.Errorf("the folder has %v", pipelinetest.Read(t, dir))
 	}
 	check(t, f.Close())
@@ -87,7 +88,8 @@ func TestAFailedMoveIsUndone(t *testing.T) {
 		t.Fatal("the commit went through")
 	}
 	check(t, f.undo(j.moves()[:done]))
-	if check(t, os.Remove(filepath.Join(dir, "plots"))); !holds(t, dir, older) || f.has(journalFile) {
+	check(t, os.Remove(filepath.Join(dir, "plots")))
+	if !holds(t, dir, older) || f.has(journalFile) {
 		t.Errorf("the folder has %v", pipelinetest.Read(t, dir))
 	}
 	check(t, f.Close())
@@ -97,7 +99,8 @@ func TestRecordsCannotReachOutside(t *testing.T) {
 	around := pipelinetest.Files{"precious": "mine"}.In(t, t.TempDir())
 	f, stage := staged(t, filepath.Join(around, "results"), newer)
 	check(t, stage.Commit(Hashes{"../precious": ""}, nil))
-	if check(t, f.Close()); pipelinetest.Read(t, around)["precious"] != "mine" {
+	check(t, f.Close())
+	if pipelinetest.Read(t, around)["precious"] != "mine" {
 		t.Error("a file outside the folder was touched")
 	}
 }

@@ -70,7 +70,12 @@ func open(dir string, try func(*flock.Flock) (bool, error)) (*Folder, error) {
 		return nil, cannotWrite(dir, err)
 	}
 	if !locked {
-		return nil, &problem.Error{Kind: problem.Busy, Where: ingest.Shown(dir), Message: "another run holds this folder", Hint: "wait for it to end, or set another export.dir"}
+		return nil, &problem.Error{
+			Kind:    problem.Busy,
+			Where:   ingest.Shown(dir),
+			Message: "another run holds this folder",
+			Hint:    "wait for it to end, or set another export.dir",
+		}
 	}
 	if f.root, err = os.OpenRoot(dir); err != nil {
 		return nil, errors.Join(cannotWrite(dir, err), f.lock.Close())
@@ -85,7 +90,11 @@ func cannotWrite(dir string, err error) error {
 	if _, explained := errors.AsType[*problem.Error](err); explained || err == nil {
 		return err
 	}
-	return fmt.Errorf("%s: cannot write the results: %w\n  hint: check the folder's permissions and free space; any earlier results are unchanged", ingest.Shown(dir), err)
+	return fmt.Errorf(
+		"%s: cannot write the results: %w\n  hint: check the folder's permissions and free space; any earlier results are unchanged",
+		ingest.Shown(dir),
+		err,
+	)
 }
 
 // Hash returns the SHA-256 of a file that was just opened, and closes it.

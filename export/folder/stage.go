@@ -70,7 +70,8 @@ func (s *Stage) Write(ctx context.Context, files ...File) error {
 		return cannotWrite(s.folder.Dir, err)
 	}
 	for i, file := range files {
-		if s.Hashes[file.Name], s.ledger[file.Name] = hashes[i], hashes[i]; file.Volatile {
+		s.Hashes[file.Name], s.ledger[file.Name] = hashes[i], hashes[i]
+		if file.Volatile {
 			s.ledger[file.Name] = ""
 		}
 	}

@@ -30,7 +30,8 @@ func (in Input) batches() (batches []batch) {
 	for components := range slices.Chunk(all, len(chart.Colors)) {
 		b := batch{components: components}
 		if first, last := components[0]+1, components[len(components)-1]+1; len(components) < len(all) {
-			b.name, b.titled = fmt.Sprintf("-%d-%d", first, last), fmt.Sprintf(", components %d to %d", first, last)
+			b.name = fmt.Sprintf("-%d-%d", first, last)
+			b.titled = fmt.Sprintf(", components %d to %d", first, last)
 			if first == last {
 				b.titled = fmt.Sprintf(", component %d", first)
 			}
@@ -60,8 +61,11 @@ func (in Input) interval(mode int) *validate.Interval {
 }
 
 func (in Input) factors() section {
-	s := section{Title: "Factors", Lead: "Each component is one pattern along every axis, multiplied together. A label's loading says how strongly it takes part; " +
-		"each pattern has length 1, and two patterns of a component can change sign together without changing the model."}
+	s := section{
+		Title: "Factors",
+		Lead: "Each component is one pattern along every axis, multiplied together. A label's loading says how strongly it takes part; " +
+			"each pattern has length 1, and two patterns of a component can change sign together without changing the model.",
+	}
 	for mode, axis := range in.Tensor.Axes() {
 		xs, scale := positions(axis)
 		if xs != nil {
@@ -119,7 +123,8 @@ func (in Input) addCurves(s *section, mode int, xs []float64, scale chart.Scale)
 		for _, c := range b.components {
 			points := make([]chart.Point, len(xs))
 			for i, x := range xs {
-				if points[i].X, points[i].Y = x, in.Study.Fit.Factors[mode].At(i, c); limits != nil {
+				points[i].X, points[i].Y = x, in.Study.Fit.Factors[mode].At(i, c)
+				if limits != nil {
 					points[i].Low, points[i].High = limits.Low.At(i, c), limits.High.At(i, c)
 				}
 			}
@@ -148,7 +153,10 @@ func (in Input) addHeat(s *section, mode int) {
 	}
 	var notes []string
 	if len(axis.Labels) > chart.MostRows {
-		notes = append(notes, fmt.Sprintf("Only some of the %d labels are written out; the table below has the extremes.", len(axis.Labels)))
+		notes = append(
+			notes,
+			fmt.Sprintf("Only some of the %d labels are written out; the table below has the extremes.", len(axis.Labels)),
+		)
 	}
 	if len(axis.Labels) > chart.MostCells {
 		notes = append(notes, "Neighbors share a line, which shows their loading farthest from zero.")
@@ -161,7 +169,9 @@ func (in Input) addHeat(s *section, mode int) {
 
 func (in Input) addIntervals(s *section, mode int) {
 	const most = 30
-	axis, factor, limits := in.Tensor.Axes()[mode], in.Study.Fit.Factors[mode], in.interval(mode)
+	axis := in.Tensor.Axes()[mode]
+	factor := in.Study.Fit.Factors[mode]
+	limits := in.interval(mode)
 	for _, b := range in.batches() {
 		rows, caption := count(len(axis.Labels)), "Lines are 95% bootstrap intervals."
 		if len(rows) > most {
@@ -178,7 +188,10 @@ func (in Input) addIntervals(s *section, mode int) {
 		for _, c := range b.components {
 			lane := chart.Lane{Key: componentKey(c), Look: chart.Dots}
 			for _, i := range rows {
-				lane.Marks = append(lane.Marks, chart.Mark{Value: factor.At(i, c), Thin: [2]float64{limits.Low.At(i, c), limits.High.At(i, c)}})
+				lane.Marks = append(
+					lane.Marks,
+					chart.Mark{Value: factor.At(i, c), Thin: [2]float64{limits.Low.At(i, c), limits.High.At(i, c)}},
+				)
 			}
 			f.Lanes = append(f.Lanes, lane)
 		}

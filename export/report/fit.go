@@ -15,20 +15,30 @@ import (
 func bars(title string, values []float64, name func(c int) string) chart.Marks {
 	f := chart.Marks{Title: title, Lanes: []chart.Lane{{Key: chart.Key{Color: chart.Colors[0]}}}}
 	for c, v := range values {
-		f.Labels, f.Lanes[0].Marks = append(f.Labels, name(c)), append(f.Lanes[0].Marks, chart.Mark{Value: v})
+		f.Labels = append(f.Labels, name(c))
+		f.Lanes[0].Marks = append(f.Lanes[0].Marks, chart.Mark{Value: v})
 	}
 	return f
 }
 
 func (in Input) weights() section {
 	s := section{Title: "Weights", Lead: "A weight is a component's size, in the units of the fitted values."}
-	s.add("weights", "Weight and share", "In brackets, each component's share of the model's sum of squares. One below 0 or above 100% is being cancelled by another.",
-		bars("weight", in.Study.Fit.Weights, func(c int) string { return fmt.Sprintf("component %d (%.1f%%)", c+1, 100*in.Study.Shares[c]) }))
+	s.add(
+		"weights",
+		"Weight and share",
+		"In brackets, each component's share of the model's sum of squares. One below 0 or above 100% is being cancelled by another.",
+		bars(
+			"weight",
+			in.Study.Fit.Weights,
+			func(c int) string { return fmt.Sprintf("component %d (%.1f%%)", c+1, 100*in.Study.Shares[c]) },
+		),
+	)
 	return s
 }
 
 func (in Input) comparison() section {
-	s, c := section{Title: "Against the earlier model", Lead: "Components and slices are matched by label."}, in.Study.Comparison
+	s := section{Title: "Against the earlier model", Lead: "Components and slices are matched by label."}
+	c := in.Study.Comparison
 	if c == nil {
 		return s
 	}
@@ -53,26 +63,57 @@ func (in Input) ranks() section {
 	if r.Ranks == nil {
 		return s
 	}
-	s.Lead = fmt.Sprintf("R2X always rises with the rank. Q2X, measured on hidden %s, stops rising when components begin to fit noise.", r.Holdout)
-	fitted, predicted := chart.Series{Key: chart.Key{Name: "R2X", Color: chart.Faint}}, chart.Series{Key: chart.Key{Name: "Q2X", Color: chart.Colors[0]}}
+	s.Lead = fmt.Sprintf(
+		"R2X always rises with the rank. Q2X, measured on hidden %s, stops rising when components begin to fit noise.",
+		r.Holdout,
+	)
+	fitted := chart.Series{Key: chart.Key{Name: "R2X", Color: chart.Faint}}
+	predicted := chart.Series{Key: chart.Key{Name: "Q2X", Color: chart.Colors[0]}}
 	degenerate := chart.Series{Key: chart.Key{Name: "degenerate (×)", Color: chart.Alarm}, Look: chart.Crosses}
 	chosen := chart.Series{Key: chart.Key{Name: "this model (○)", Color: chart.Ink}, Look: chart.Rings}
-	t := table{Title: "Each rank's best fit", Head: []string{"Rank", "R2X", "Q2X", "Standard error", "Core consistency", "Stability", "Degenerate"}}
+	t := table{
+		Title: "Each rank's best fit",
+		Head:  []string{"Rank", "R2X", "Q2X", "Standard error", "Core consistency", "Stability", "Degenerate"},
+	}
 	for _, score := range r.Ranks {
 		x := float64(score.Rank)
-		q := chart.Point{X: x, Y: max(score.Q2X, floor), Low: max(score.Q2X-score.Q2XError, floor), High: min(max(score.Q2X+score.Q2XError, floor), 1)}
-		fitted.Points, predicted.Points = append(fitted.Points, chart.Point{X: x, Y: score.R2X}), append(predicted.Points, q)
-		row := []string{strconv.Itoa(score.Rank), number(score.R2X), number(score.Q2X), number(score.Q2XError), number(score.CoreConsistency), number(score.Stability), "no"}
+		q := chart.Point{
+			X:    x,
+			Y:    max(score.Q2X, floor),
+			Low:  max(score.Q2X-score.Q2XError, floor),
+			High: min(max(score.Q2X+score.Q2XError, floor), 1),
+		}
+		fitted.Points = append(fitted.Points, chart.Point{X: x, Y: score.R2X})
+		predicted.Points = append(predicted.Points, q)
+		row := []string{
+			strconv.Itoa(score.Rank),
+			number(score.R2X),
+			number(score.Q2X),
+			number(score.Q2XError),
+			number(score.CoreConsistency),
+			number(score.Stability),
+			"no",
+		}
 		if score.Degenerate {
-			degenerate.Points, row[len(row)-1] = append(degenerate.Points, chart.Point{X: x, Y: q.Y}), "yes"
+			degenerate.Points = append(degenerate.Points, chart.Point{X: x, Y: q.Y})
+			row[len(row)-1] = "yes"
 		}
 		if score.Rank == r.Rank {
 			chosen.Points = []chart.Point{{X: x, Y: q.Y}}
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	s.add("ranks", "R2X and Q2X by rank", fmt.Sprintf("The band is one standard error. Q2X is cut off at %v.", floor),
-		chart.Curves{XTitle: "rank", YTitle: "share explained", XScale: chart.Whole, Series: []chart.Series{fitted, predicted, degenerate, chosen}})
+	s.add(
+		"ranks",
+		"R2X and Q2X by rank",
+		fmt.Sprintf("The band is one standard error. Q2X is cut off at %v.", floor),
+		chart.Curves{
+			XTitle: "rank",
+			YTitle: "share explained",
+			XScale: chart.Whole,
+			Series: []chart.Series{fitted, predicted, degenerate, chosen},
+		},
+	)
 	s.Tables = []table{t}
 	return s
 }
@@ -100,8 +141,12 @@ func (in Input) convergence() section {
 			starts.Points = append(starts.Points, chart.Point{X: float64(r.Starts.Matches[i]), Y: math.Round(float64(r2x)*1e6) / 1e6})
 			starts.Points[i].X = math.Round(starts.Points[i].X*1e3) / 1e3
 		}
-		s.add("starts", "Where the starts ended", "A dot for each start. One that is high but to the left fits about as well with other components.",
-			chart.Curves{XTitle: "factor match with this model", YTitle: "R2X", Series: []chart.Series{starts}})
+		s.add(
+			"starts",
+			"Where the starts ended",
+			"A dot for each start. One that is high but to the left fits about as well with other components.",
+			chart.Curves{XTitle: "factor match with this model", YTitle: "R2X", Series: []chart.Series{starts}},
+		)
 	}
 	return s
 }
@@ -112,7 +157,8 @@ func (in Input) addSweeps(s *section, progress chart.Series) {
 	before := 0.0
 	for _, sweep := range in.Study.Fit.Trace {
 		x := float64(sweep.Number)
-		progress.Points, before = append(progress.Points, chart.Point{X: x, Y: max(math.Abs(sweep.R2X-before), 1e-16)}), sweep.R2X
+		progress.Points = append(progress.Points, chart.Point{X: x, Y: max(math.Abs(sweep.R2X-before), 1e-16)})
+		before = sweep.R2X
 		if sweep.Accepted {
 			kept.Points = append(kept.Points, chart.Point{X: x, Y: sweep.Step})
 		} else if sweep.Step != 0 {
@@ -141,14 +187,34 @@ func (in Input) spectrum() section {
 		for i, v := range spectrum.Singular {
 			values.Points = append(values.Points, chart.Point{X: float64(i + 1), Y: v})
 		}
-		edge := chart.Series{Key: chart.Key{Name: "noise edge", Color: chart.Alarm}, Look: chart.Dashed, Points: []chart.Point{{X: 1, Y: spectrum.Edge}}}
-		s.add("spectrum_"+in.Stems[mode], name, "", chart.Curves{XTitle: "position", YTitle: "singular value", XScale: chart.Whole, Zero: true, Series: []chart.Series{values, edge}})
+		edge := chart.Series{
+			Key:    chart.Key{Name: "noise edge", Color: chart.Alarm},
+			Look:   chart.Dashed,
+			Points: []chart.Point{{X: 1, Y: spectrum.Edge}},
+		}
+		s.add(
+			"spectrum_"+in.Stems[mode],
+			name,
+			"",
+			chart.Curves{
+				XTitle: "position",
+				YTitle: "singular value",
+				XScale: chart.Whole,
+				Zero:   true,
+				Series: []chart.Series{values, edge},
+			},
+		)
 		if spike.ExpectedError != nil {
 			errors = append(errors, fmt.Sprintf("%s %.2g", name, spike.ExpectedError[mode]))
 		}
 	}
 	t := table{Title: "The spike", Head: []string{"Measure", "Value"}, Rows: [][]string{
-		{"λ, its size", number(spike.Lambda)}, {"σ, the noise", number(spike.Sigma)}, {"ω, its strength; well above 1 is strong", number(spike.Strength)},
+		{
+			"λ, its size",
+			number(spike.Lambda),
+		},
+		{"σ, the noise", number(spike.Sigma)},
+		{"ω, its strength; well above 1 is strong", number(spike.Strength)},
 	}}
 	if errors != nil {
 		t.Rows = append(t.Rows, []string{"Expected error of each vector (sine of the angle)", strings.Join(errors, ", ")})

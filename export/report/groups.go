@@ -20,7 +20,10 @@ type group struct {
 }
 
 func (in Input) groups() section {
-	s := section{Title: "Groups", Lead: "Loadings by annotation. The dot is a group's median, the thick line its middle half, and the thin line its range."}
+	s := section{
+		Title: "Groups",
+		Lead:  "Loadings by annotation. The dot is a group's median, the thick line its middle half, and the thin line its range.",
+	}
 	for mode, axis := range in.Tensor.Axes() {
 		for n, a := range axis.Annotations {
 			groups := groupsOf(a.Values)
@@ -51,7 +54,11 @@ func (in Input) groupLane(mode, c int, groups []group) chart.Lane {
 		mark := chart.Mark{Value: math.NaN()}
 		if n := len(values); n > 0 {
 			quantile := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, values, nil) }
-			mark = chart.Mark{Value: (values[(n-1)/2] + values[n/2]) / 2, Thin: [2]float64{values[0], values[n-1]}, Thick: [2]float64{quantile(0.25), quantile(0.75)}}
+			mark = chart.Mark{
+				Value: (values[(n-1)/2] + values[n/2]) / 2,
+				Thin:  [2]float64{values[0], values[n-1]},
+				Thick: [2]float64{quantile(0.25), quantile(0.75)},
+			}
 		}
 		lane.Marks = append(lane.Marks, mark)
 	}
@@ -100,12 +107,15 @@ func ranges(groups []group) (merged []group) {
 	}
 	var members []int
 	for i, g := range groups {
-		members, seen = append(members, g.slices...), seen+len(g.slices)
+		members = append(members, g.slices...)
+		seen += len(g.slices)
 		if seen*parts >= (len(merged)+1)*total || i == len(groups)-1 {
 			if first < i {
 				g.name = groups[first].name + " to " + g.name
 			}
-			merged, members, first = append(merged, group{g.name, members}), nil, i+1
+			merged = append(merged, group{g.name, members})
+			members = nil
+			first = i + 1
 		}
 	}
 	return merged

@@ -47,7 +47,14 @@ func (v *view) toShares(total int) {
 
 func (in Input) missing() section {
 	x := in.Tensor
-	s := section{Title: "Missing cells", Lead: fmt.Sprintf("%d of %d cells have no value. These are the pairs of axes on which the gaps cluster most.", x.Summary().Missing, x.Len())}
+	s := section{
+		Title: "Missing cells",
+		Lead: fmt.Sprintf(
+			"%d of %d cells have no value. These are the pairs of axes on which the gaps cluster most.",
+			x.Summary().Missing,
+			x.Len(),
+		),
+	}
 	if x.Summary().Missing == 0 {
 		return s
 	}
@@ -75,8 +82,19 @@ func (in Input) missing() section {
 	}
 	for _, i := range largest(len(views), 2, func(i int) float64 { return contrast[i] }) {
 		rows, columns := x.Axes()[views[i].rows], x.Axes()[views[i].columns]
-		s.add(fmt.Sprintf("missing_%d_%d", views[i].rows, views[i].columns), rows.Name+" × "+columns.Name, "",
-			chart.Heat{Rows: rows.Labels, Columns: columns.Labels, ColumnTitle: columns.Name, ValueTitle: "share missing", Shares: true, Values: views[i].cells})
+		s.add(
+			fmt.Sprintf("missing_%d_%d", views[i].rows, views[i].columns),
+			rows.Name+" × "+columns.Name,
+			"",
+			chart.Heat{
+				Rows:        rows.Labels,
+				Columns:     columns.Labels,
+				ColumnTitle: columns.Name,
+				ValueTitle:  "share missing",
+				Shares:      true,
+				Values:      views[i].cells,
+			},
+		)
 	}
 	return s
 }

@@ -73,8 +73,19 @@ var pageText string
 func Draw(in Input) ([]byte, []Plot, error) {
 	p := page{Input: in, Shape: limit.Lengths(in.Tensor.Axes().Names(), in.Tensor.Shape()), Verdict: in.verdict()}
 	p.Sections = slices.DeleteFunc(
-		[]section{in.comparison(), in.factors(), in.groups(), in.weights(), in.spectrum(), in.ranks(), in.convergence(), in.residuals(), in.missing()},
-		func(s section) bool { return len(s.Figures)+len(s.Tables) == 0 })
+		[]section{
+			in.comparison(),
+			in.factors(),
+			in.groups(),
+			in.weights(),
+			in.spectrum(),
+			in.ranks(),
+			in.convergence(),
+			in.residuals(),
+			in.missing(),
+		},
+		func(s section) bool { return len(s.Figures)+len(s.Tables) == 0 },
+	)
 	var figures []*figure
 	for _, s := range p.Sections {
 		figures = append(figures, s.Figures...)

@@ -42,7 +42,15 @@ func drawn(t *testing.T, x *tensor.Dense, opts validate.Options) string {
 	t.Helper()
 	study, err := validate.Fit(t.Context(), x, opts, nil, 0)
 	check(t, err)
-	page, plots, err := report.Draw(report.Input{Tensor: x, Study: study, Stems: tensor.Numbered(x.Shape()...).Names(), Warnings: study.Warnings, Settings: x.Axes()[0].Name})
+	page, plots, err := report.Draw(
+		report.Input{
+			Tensor:   x,
+			Study:    study,
+			Stems:    tensor.Numbered(x.Shape()...).Names(),
+			Warnings: study.Warnings,
+			Settings: x.Axes()[0].Name,
+		},
+	)
 	check(t, err)
 	for _, plot := range plots {
 		if text := string(plot.SVG); strings.Contains(text, "NaN,") || strings.Contains(text, `"NaN`) || strings.Contains(text, "Inf,") {
@@ -99,12 +107,19 @@ func TestALargeReportStaysSmall(t *testing.T) {
 
 func TestInABrowser(t *testing.T) {
 	browser := pipelinetest.Tool(t, "chromium")
-	hostile := []string{`<script>console.error(1)</script>`, `"><img src=x.png onerror=console.error(2)>`, `</svg></style><b>&amp;`, "東京 القاهرة", "bell\a"}
+	hostile := []string{
+		`<script>console.error(1)</script>`,
+		`"><img src=x.png onerror=console.error(2)>`,
+		`</svg></style><b>&amp;`,
+		"東京 القاهرة",
+		"bell\a",
+	}
 	x := relabelled(t, pipelinetest.Noisy(t, 1, 2, 0.1, 5, 14, 6), 1, func(axes tensor.Axes) {
 		axes[0] = tensor.Axis{Name: hostile[0], Labels: hostile, Annotations: []tensor.Annotation{{Name: hostile[1], Values: hostile}}}
 	})
 	opts := options(validate.Auto)
-	opts.Ranks, opts.Validate = []int{1, 2}, &validate.Checks{Bootstrap: &validate.Bootstrap{Axis: "mode_1", Samples: 20}}
+	opts.Ranks = []int{1, 2}
+	opts.Validate = &validate.Checks{Bootstrap: &validate.Bootstrap{Axis: "mode_1", Samples: 20}}
 	address := "file://" + filepath.Join(pipelinetest.Files{"report.html": drawn(t, x, opts)}.In(t, t.TempDir()), "report.html")
 
 	flags := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.DisableGPU,
@@ -144,7 +159,8 @@ func TestInABrowser(t *testing.T) {
 			return a.left < b.left - 1 || a.right > b.right + 1 || a.top < b.top - 1 || a.bottom > b.bottom + 1
 		}).length,
 		Widest: document.documentElement.scrollWidth})`))
-	if check(t, err); !loaded.Load() {
+	check(t, err)
+	if !loaded.Load() {
 		t.Error("requests are not being seen")
 	}
 	for fault := range faults.Range {

@@ -19,8 +19,11 @@ var (
 
 func (in Input) residuals() section {
 	const mostLabelled = 40
-	s := section{Title: "Residuals", Lead: "What the model leaves unexplained in each slice. A slice is an outlier if its residual is past the limit that the other slices set, " +
-		"or if its loadings lie far from theirs. An axis needs more than ten slices for limits."}
+	s := section{
+		Title: "Residuals",
+		Lead: "What the model leaves unexplained in each slice. A slice is an outlier if its residual is past the limit that the other slices set, " +
+			"or if its loadings lie far from theirs. An axis needs more than ten slices for limits.",
+	}
 	for mode, axis := range in.Tensor.Axes() {
 		name, judged := "residuals_"+in.Stems[mode], in.Study.Slices[mode]
 		if len(judged) <= mostLabelled {
@@ -66,8 +69,10 @@ func limitInView(judged []validate.Slice, s validate.Slice) bool {
 }
 
 func residualSeries(xs []float64, judged []validate.Slice) []chart.Series {
-	normal, odd := chart.Series{Key: normalKey, Look: chart.Dots}, chart.Series{Key: outlierKey, Look: chart.Crosses}
-	limit, worst := chart.Series{Key: limitKey, Look: chart.Dashed}, largest(len(judged), 1, func(i int) float64 { return judged[i].Residual })
+	normal := chart.Series{Key: normalKey, Look: chart.Dots}
+	odd := chart.Series{Key: outlierKey, Look: chart.Crosses}
+	limit := chart.Series{Key: limitKey, Look: chart.Dashed}
+	worst := largest(len(judged), 1, func(i int) float64 { return judged[i].Residual })
 	for i, s := range judged {
 		p := chart.Point{X: float64(i + 1), Y: s.Residual}
 		if xs != nil {
@@ -96,7 +101,12 @@ func outlierTable(outliers []validate.Outlier) table {
 		if o.Reason == "residual" {
 			why = "its residual is past the limit"
 			if len(o.Behind) > 0 {
-				why += fmt.Sprintf(", with %.0f%% of it in %s %s", 100*o.Behind[0].Share, o.Behind[0].Axis, problem.Quote(o.Behind[0].Label))
+				why += fmt.Sprintf(
+					", with %.0f%% of it in %s %s",
+					100*o.Behind[0].Share,
+					o.Behind[0].Axis,
+					problem.Quote(o.Behind[0].Label),
+				)
 			}
 		}
 		var lines []string

@@ -27,20 +27,28 @@ func (in Input) warns(codes ...string) bool {
 func (in Input) verdict() verdict {
 	s := in.Study
 	v := verdict{Evidence: in.evidence()}
-	v.Explained = fmt.Sprintf("A model of %s explains %s of the sum of squares (R2X).", english.Plural(s.Rank, "component", ""), percent(s.R2X))
+	v.Explained = fmt.Sprintf(
+		"A model of %s explains %s of the sum of squares (R2X).",
+		english.Plural(s.Rank, "component", ""),
+		percent(s.R2X),
+	)
 	switch {
 	case s.Method == validate.Project && !s.Judged:
-		v.Class, v.Trust = "care", "The slices were scored against a fixed model, but could not be tested."
+		v.Class = "care"
+		v.Trust = "The slices were scored against a fixed model, but could not be tested."
 	case s.Method == validate.Project && len(s.Outliers) > 0:
-		v.Class, v.Trust = "unsound", fmt.Sprintf("Against the fixed model, %s out.", english.Plural(len(s.Outliers), "slice stands", "slices stand"))
+		v.Class = "unsound"
+		v.Trust = fmt.Sprintf("Against the fixed model, %s out.", english.Plural(len(s.Outliers), "slice stands", "slices stand"))
 	case s.Method == validate.Project:
 		v.Trust = "Every slice looks like those that the fixed model was fitted to."
 	case in.warns("degenerate", "not_unique", "not_detected", "no_prediction"):
-		v.Class, v.Trust = "unsound", "Do not read these components as they stand."
+		v.Class = "unsound"
+		v.Trust = "Do not read these components as they stand."
 	case len(in.Unmet) > 0 || in.warns("not_converged", "surplus_component", "unstable", "starts_disagree", "best_found_once", "model_changed", "sequential_update"):
 		v.Class, v.Trust = "care", "Read the components with care."
 	case len(s.Outliers) > 0:
-		v.Class, v.Trust = "care", "The fit is sound, but outliers may have shaped it."
+		v.Class = "care"
+		v.Trust = "The fit is sound, but outliers may have shaped it."
 	case s.Holdout != nil || s.Halved != "" || s.Fit.Spike != nil && s.Fit.Spike.Detected != nil:
 		v.Trust = "The components passed the checks that were run."
 	default:

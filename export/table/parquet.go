@@ -22,14 +22,19 @@ func (t Table) writeParquet(w io.Writer, names []string) error {
 		if err != nil {
 			return err
 		}
-		fields, properties = append(fields, field), append(properties, parquet.WithDictionaryFor(names[i], c.Text != nil))
+		fields = append(fields, field)
+		properties = append(properties, parquet.WithDictionaryFor(names[i], c.Text != nil))
 	}
 	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, fields, -1)
 	if err != nil {
 		return err
 	}
 	// The wrapper hides any Close method, which the library would call.
-	out, err := file.NewParquetWriterWithError(struct{ io.Writer }{w}, root, file.WithWriterProps(parquet.NewWriterProperties(properties...)))
+	out, err := file.NewParquetWriterWithError(
+		struct{ io.Writer }{w},
+		root,
+		file.WithWriterProps(parquet.NewWriterProperties(properties...)),
+	)
 	if err != nil {
 		return err
 	}

@@ -66,7 +66,8 @@ func Cells(names []string, lengths []int) *problem.Error {
 func Lengths(names []string, lengths []int) string {
 	parts := make([]string, len(lengths))
 	for i, n := range lengths {
-		if parts[i] = fmt.Sprint(n); i < len(names) {
+		parts[i] = fmt.Sprint(n)
+		if i < len(names) {
 			parts[i] += " " + names[i]
 		}
 	}

@@ -86,7 +86,9 @@ func (a *ArchiveWriter) add(key string, write func(io.Writer) error) {
 		return
 	}
 	var w io.Writer
-	if w, a.err = a.zip.CreateHeader(&zip.FileHeader{Name: key + ".npy", Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}); a.err == nil {
+	if w, a.err = a.zip.CreateHeader(
+		&zip.FileHeader{Name: key + ".npy", Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)},
+	); a.err == nil {
 		a.err = write(w)
 	}
 }

@@ -44,7 +44,9 @@ func NewReader(r io.Reader, size int64) (*Reader, error) {
 		return nil, err
 	}
 	// npyio's parser takes only the key order and spacing of today's NumPy, and panics on others.
-	descr, order, shape := descrField.FindSubmatch(text), orderField.FindSubmatch(text), shapeField.FindSubmatch(text)
+	descr := descrField.FindSubmatch(text)
+	order := orderField.FindSubmatch(text)
+	shape := shapeField.FindSubmatch(text)
 	if descr == nil || order == nil || shape == nil {
 		return nil, damaged("its header cannot be read")
 	}
@@ -56,7 +58,11 @@ func NewReader(r io.Reader, size int64) (*Reader, error) {
 	for field := range strings.FieldsFuncSeq(string(shape[1]), func(r rune) bool { return r < '0' || r > '9' }) {
 		n, err := strconv.Atoi(field)
 		if err != nil || len(a.Shape) == limit.ArrayOrder {
-			return nil, problem.BadData("the shape %s is past the limit of %d axes of ordinary length", problem.Quote(string(shape[1])), limit.ArrayOrder)
+			return nil, problem.BadData(
+				"the shape %s is past the limit of %d axes of ordinary length",
+				problem.Quote(string(shape[1])),
+				limit.ArrayOrder,
+			)
 		}
 		a.Shape, needed = append(a.Shape, n), needed*float64(n)
 	}
@@ -71,7 +77,8 @@ func readHeader(r io.Reader) (text []byte, used int64, err error) {
 	if _, err := io.ReadFull(r, lead[:8]); err != nil || !bytes.Equal(lead[:6], npyio.Magic[:]) {
 		return nil, 0, problem.BadData("this is not a NumPy array").WithHint("write it with numpy.save")
 	}
-	if used = 10; lead[6] > 1 {
+	used = 10
+	if lead[6] > 1 {
 		used = 12
 	}
 	if _, err = io.ReadFull(r, lead[8:used]); err != nil {
@@ -91,7 +98,8 @@ func readHeader(r io.Reader) (text []byte, used int64, err error) {
 func (a *Reader) parseType() error {
 	if parts := simpleType.FindStringSubmatch(a.descr); parts != nil {
 		a.big, a.kind = parts[1] == ">", parts[2][0]
-		if a.width, _ = strconv.Atoi(parts[3]); a.kind == 'U' {
+		a.width, _ = strconv.Atoi(parts[3])
+		if a.kind == 'U' {
 			a.width *= 4
 		}
 		if a.IsText() || a.decoder() != nil {

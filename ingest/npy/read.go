@@ -68,7 +68,8 @@ func (a *Reader) blocks(dst []float64, take func([]float64) error) error {
 	if a.IsText() {
 		return a.notNumbers()
 	}
-	raw, block := make([]byte, min(blockCells, a.Len())*a.width), make([]float64, min(blockCells, a.Len()))
+	raw := make([]byte, min(blockCells, a.Len())*a.width)
+	block := make([]float64, min(blockCells, a.Len()))
 	for done := 0; done < a.Len(); done += blockCells {
 		cells := block[:min(blockCells, a.Len()-done)]
 		if take == nil {
@@ -119,10 +120,12 @@ func (c *cursor) next() int {
 	offset := c.offset
 	for mode := len(c.shape) - 1; mode >= 0; mode-- {
 		c.offset += c.strides[mode]
-		if c.index[mode]++; c.index[mode] < c.shape[mode] {
+		c.index[mode]++
+		if c.index[mode] < c.shape[mode] {
 			break
 		}
-		c.offset, c.index[mode] = c.offset-c.shape[mode]*c.strides[mode], 0
+		c.offset -= c.shape[mode] * c.strides[mode]
+		c.index[mode] = 0
 	}
 	return offset
 }
@@ -141,7 +144,8 @@ func swapEach(raw []byte, width int) {
 
 func (a *Reader) readBlock(cells []float64, raw []byte) error {
 	native := a.kind == 'f' && a.width == 8
-	if raw = raw[:len(cells)*a.width]; native {
+	raw = raw[:len(cells)*a.width]
+	if native {
 		raw = asBytes(cells)
 	}
 	if _, err := io.ReadFull(a.body, raw); err != nil {
@@ -210,7 +214,8 @@ func narrowExtended(dst []float64, raw []byte) bool {
 	const bias, special = 16383 + 63, 0x7fff
 	exact := true
 	for i := range dst {
-		fraction, top := binary.NativeEndian.Uint64(raw[16*i:]), binary.NativeEndian.Uint16(raw[16*i+8:])
+		fraction := binary.NativeEndian.Uint64(raw[16*i:])
+		top := binary.NativeEndian.Uint16(raw[16*i+8:])
 		switch exponent := int(top & special); {
 		case exponent != special:
 			dst[i] = math.Ldexp(float64(fraction), exponent-bias)

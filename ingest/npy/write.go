@@ -40,7 +40,8 @@ func WriteFloats(w io.Writer, shape []int, source Source) error {
 	block := make([]float64, min(blockCells, total))
 	for done := 0; done < total; done += blockCells {
 		cells := block[:min(blockCells, total-done)]
-		if source(cells, done); bigHost {
+		source(cells, done)
+		if bigHost {
 			swapEach(asBytes(cells), 8)
 		}
 		if _, err := w.Write(asBytes(cells)); err != nil {

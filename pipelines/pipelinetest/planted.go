@@ -46,7 +46,8 @@ func Observe(t testing.TB, random *rand.Rand, m *decompose.Model, noise, missing
 	cells := make([]float64, m.Shape().Cells())
 	m.Reconstruct(cells, 0)
 	for i := range cells {
-		if cells[i] += noise * random.NormFloat64(); random.Float64() < missing {
+		cells[i] += noise * random.NormFloat64()
+		if random.Float64() < missing {
 			cells[i] = math.NaN()
 		}
 	}

@@ -72,7 +72,8 @@ func gridOfNames(columns []*column) (grid []*column, pattern string) {
 			return rows[first] && across[second]
 		})
 		if len(pairs) > max(len(grid), 3) && 2*len(pairs) > len(columns) && 3*len(pairs) >= 2*len(rows)*len(across) {
-			grid, pattern = pairs, fmt.Sprintf("{prefix}%s{suffix}", separator)
+			grid = pairs
+			pattern = fmt.Sprintf("{prefix}%s{suffix}", separator)
 		}
 	}
 	return grid, pattern

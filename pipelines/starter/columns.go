@@ -26,14 +26,17 @@ type column struct {
 }
 
 func describe(source *ingest.Source, name string, position int, cells []string) *column {
-	c, codes := &column{name: name, position: position, codes: make([]int32, len(cells)), counts: len(cells) > 1}, map[string]int32{}
+	c := &column{name: name, position: position, codes: make([]int32, len(cells)), counts: len(cells) > 1}
+	codes := map[string]int32{}
 	var distinct []string
 	first, _ := strconv.Atoi(cells[0])
 	for row, cell := range cells {
 		if _, seen := codes[cell]; !seen {
-			codes[cell], distinct = int32(len(distinct)), append(distinct, cell)
+			codes[cell] = int32(len(distinct))
+			distinct = append(distinct, cell)
 		}
-		c.codes[row], c.blank = codes[cell], c.blank || strings.TrimSpace(cell) == ""
+		c.codes[row] = codes[cell]
+		c.blank = c.blank || strings.TrimSpace(cell) == ""
 		c.counts = c.counts && first <= 1 && cell == strconv.Itoa(first+row)
 	}
 	values, texts := source.Sort(distinct)
@@ -49,7 +52,9 @@ var (
 	indexName = regexp.MustCompile(`^(index|idx|id|row|row_?(id|nr|num|number|names)|rowid|x|#|n|no\.?|\.\.\.1)$`)
 	valueName = regexp.MustCompile(`^(values?|val|observation|measurement|mean|intensity|signal|response|result|reading|y)$`)
 	unitName  = regexp.MustCompile(`(^|[^a-z])(value|sec|secs|seconds|ms|ns|us|duration|latency|mfi|count|conc|mean|score)($|[^a-z])`)
-	labelName = regexp.MustCompile(`(^|[^a-z])(id|timestamp|batch|year|day|dose|replicate|rep|run|plate|well|donor|patient|subject|sample|wavelength)($|[^a-z])`)
+	labelName = regexp.MustCompile(
+		`(^|[^a-z])(id|timestamp|batch|year|day|dose|replicate|rep|run|plate|well|donor|patient|subject|sample|wavelength)($|[^a-z])`,
+	)
 )
 
 func (c *column) is(name *regexp.Regexp) bool { return name.MatchString(label.Fold(c.name)) }

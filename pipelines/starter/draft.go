@@ -54,7 +54,12 @@ func list(texts []string) string {
 
 func (d draft) render() []byte {
 	var out bytes.Buffer
-	functions := template.FuncMap{"quote": quote, "list": list, "some": problem.List, "last": func(texts []string) string { return texts[len(texts)-1] }}
+	functions := template.FuncMap{
+		"quote": quote,
+		"list":  list,
+		"some":  problem.List,
+		"last":  func(texts []string) string { return texts[len(texts)-1] },
+	}
 	if err := template.Must(template.New("").Funcs(functions).Parse(layout)).Execute(&out, d); err != nil {
 		panic(err) // the template is fixed, and takes any draft
 	}

@@ -62,14 +62,16 @@ func (d draft) try(ctx context.Context) *Pipeline {
 	for {
 		p.Text = d.render()
 		parsed, err := pipelines.File{Path: "pipeline.yaml"}.Parse(p.Text)
-		if p.Fault = err; err == nil {
+		p.Fault = err
+		if err == nil {
 			p.Survey, p.Fault = parsed.Check(ctx, pipelines.RunOptions{})
 		}
 		fault, ok := errors.AsType[*problem.Error](p.Fault)
 		if !ok || d.Duplicates || fault.Setting != reshape.DuplicatesSetting {
 			break
 		}
-		d.Duplicates, p.Notices = true, append(slices.Clip(p.Notices), duplicatesNotice)
+		d.Duplicates = true
+		p.Notices = append(slices.Clip(p.Notices), duplicatesNotice)
 	}
 	const quick = 100_000 // cells, up to which comparing ranks takes seconds
 	if p.Survey != nil {

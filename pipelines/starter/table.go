@@ -51,7 +51,9 @@ func draftTable(ctx context.Context, source *ingest.Source) ([]draft, error) {
 		measures = numeric[len(numeric)-1:]
 	}
 	if len(measures) == 0 {
-		return nil, problem.BadData("no column holds numbers").At(source.Files[0].String()).WithHint("the columns are %s", problem.List(names(s.columns)))
+		return nil, problem.BadData("no column holds numbers").
+			At(source.Files[0].String()).
+			WithHint("the columns are %s", problem.List(names(s.columns)))
 	}
 	long, wide := s.long(measures), s.wide(measures)
 	const severalMeasures, severalLabels = 6, 5
@@ -128,7 +130,10 @@ func (s *sample) wide(measures []*column) (drafts []draft) {
 	}
 	for _, axes := range s.choices(values, 3-len(made), 4-len(made)) {
 		d := s.draft(axes, values)
-		d.Values, d.Into, d.Split, d.Axes = names(values), into, pattern, append(d.Axes, made...)
+		d.Values = names(values)
+		d.Into = into
+		d.Split = pattern
+		d.Axes = append(d.Axes, made...)
 		d.Run = len(values) > 6 && values[len(values)-1].position-values[0].position == len(values)-1
 		drafts = append(drafts, d)
 	}
@@ -157,6 +162,7 @@ func (s *sample) draft(axes, values []*column) draft {
 			rest = filter(rest, func(c *column) bool { return !slices.Contains(notes, c) })
 		}
 	}
-	d.Skipped, d.Unused = names(filter(rest, (*column).isIndex)), names(filter(rest, func(c *column) bool { return !c.isIndex() }))
+	d.Skipped = names(filter(rest, (*column).isIndex))
+	d.Unused = names(filter(rest, func(c *column) bool { return !c.isIndex() }))
 	return d
 }

@@ -38,7 +38,8 @@ func (s Shape) Index(dst []int, offset int) {
 // Next advances index to the following cell, and from the last cell to the first.
 func (s Shape) Next(index []int) {
 	for mode := len(s) - 1; mode >= 0; mode-- {
-		if index[mode]++; index[mode] < s[mode] {
+		index[mode]++
+		if index[mode] < s[mode] {
 			return
 		}
 		index[mode] = 0

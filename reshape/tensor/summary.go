@@ -34,7 +34,8 @@ func (x *Dense) summarize() {
 		squares.add(blockSquares)
 	}
 	s := &x.summary
-	s.MaxAbs, s.SumSquares = math.Float64frombits(largest), squares.total()
+	s.MaxAbs = math.Float64frombits(largest)
+	s.SumSquares = squares.total()
 	s.Mean = sum.total() / float64(max(1, len(x.cells)-s.Missing))
 	if s.Missing > 0 {
 		x.fillGaps()

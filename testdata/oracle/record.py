@@ -1,6 +1,6 @@
 """Record what the NumPy oracle does on small seeded tensors, for decompose's tests.
 
-    python record.py FOLDER_WITH_REFERENCE_PY OUT.json
+python record.py FOLDER_WITH_REFERENCE_PY OUT.json
 """
 
 import importlib

@@ -51,8 +51,12 @@ func Main(app *cli.App, c *Console, grace time.Duration) int {
 	defer cancel(nil)
 	signals, done := make(chan os.Signal, 1), make(chan error, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	app.Version, app.EnableBashCompletion, app.DisableSliceFlagSeparator = pipelines.Version(), true, true
-	app.ExitErrHandler, app.OnUsageError, app.Action = func(*cli.Context, error) {}, usageError, unknownCommand
+	app.Version = pipelines.Version()
+	app.EnableBashCompletion = true
+	app.DisableSliceFlagSeparator = true
+	app.ExitErrHandler = func(*cli.Context, error) {}
+	app.OnUsageError = usageError
+	app.Action = unknownCommand
 	explainUsage(app.Commands)
 	go func() { done <- app.RunContext(ctx, flagsFirst(app, os.Args)) }()
 	var err error
@@ -78,7 +82,8 @@ func Main(app *cli.App, c *Console, grace time.Duration) int {
 
 func explainUsage(commands []*cli.Command) {
 	for _, command := range commands {
-		command.OnUsageError, command.HideHelpCommand = usageError, true
+		command.OnUsageError = usageError
+		command.HideHelpCommand = true
 		explainUsage(command.Subcommands)
 	}
 }
@@ -123,8 +128,10 @@ func flagsFirst(app *cli.App, args []string) []string {
 			rest = append(rest, word)
 			continue
 		}
-		if flags = append(flags, word); takesValue(command, strings.TrimLeft(word, "-")) {
-			if i++; i == len(words) {
+		flags = append(flags, word)
+		if takesValue(command, strings.TrimLeft(word, "-")) {
+			i++
+			if i == len(words) {
 				return slices.Concat(args[:1], args[at:at+1], flags) // the library says that the value is missing
 			}
 			flags = append(flags, words[i])

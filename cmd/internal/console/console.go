@@ -90,7 +90,8 @@ func (c *Console) Warn(warnings ...problem.Warning) {
 }
 
 func (c *Console) fail(err error) {
-	if c.endProgress(); err != nil && !errors.Is(err, ErrUnmet) {
+	c.endProgress()
+	if err != nil && !errors.Is(err, ErrUnmet) {
 		c.complain(err, ExitCode(err))
 	}
 }

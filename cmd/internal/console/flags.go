@@ -16,14 +16,29 @@ func Switch(name, usage string) cli.Flag {
 // OutputFlags returns --json and --quiet.
 func (c *Console) OutputFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.BoolFlag{Name: "json", Destination: &c.JSON, DisableDefaultText: true, Usage: "print the result as JSON, and log as JSON lines on standard error"},
-		&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Destination: &c.Quiet, DisableDefaultText: true, Usage: "print only errors and unmet requirements"},
+		&cli.BoolFlag{
+			Name:               "json",
+			Destination:        &c.JSON,
+			DisableDefaultText: true,
+			Usage:              "print the result as JSON, and log as JSON lines on standard error",
+		},
+		&cli.BoolFlag{
+			Name:               "quiet",
+			Aliases:            []string{"q"},
+			Destination:        &c.Quiet,
+			DisableDefaultText: true,
+			Usage:              "print only errors and unmet requirements",
+		},
 	}
 }
 
 // SetFlag returns --set, which Load reads.
 func SetFlag() cli.Flag {
-	return &cli.StringSliceFlag{Name: "set", KeepSpace: true, Usage: "override a setting, as `a.b=VALUE` in YAML, with paths relative to the current folder; no VALUE removes it"}
+	return &cli.StringSliceFlag{
+		Name:      "set",
+		KeepSpace: true,
+		Usage:     "override a setting, as `a.b=VALUE` in YAML, with paths relative to the current folder; no VALUE removes it",
+	}
 }
 
 // ForceFlag returns --force, for a command that runs a pipeline.
@@ -34,15 +49,20 @@ func ForceFlag() cli.Flag {
 // ThreadsFlag returns --threads, which limits the whole process.
 func ThreadsFlag() cli.Flag {
 	const most = 1024
-	return &cli.IntFlag{Name: "threads", DefaultText: "all", Usage: "use at most `N` cores; the result is the same", Action: func(c *cli.Context, n int) error {
-		if n < 0 || n > most {
-			return Usage(c, "--threads must be from 1 to %d, or 0 for all", most)
-		}
-		if n > 0 && n < runtime.GOMAXPROCS(0) {
-			runtime.GOMAXPROCS(n)
-		}
-		return nil
-	}}
+	return &cli.IntFlag{
+		Name:        "threads",
+		DefaultText: "all",
+		Usage:       "use at most `N` cores; the result is the same",
+		Action: func(c *cli.Context, n int) error {
+			if n < 0 || n > most {
+				return Usage(c, "--threads must be from 1 to %d, or 0 for all", most)
+			}
+			if n > 0 && n < runtime.GOMAXPROCS(0) {
+				runtime.GOMAXPROCS(n)
+			}
+			return nil
+		},
+	}
 }
 
 // Load reads the pipeline that a command names.

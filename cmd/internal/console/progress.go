@@ -33,14 +33,16 @@ func (c *Console) Progress(e pipelines.Event) {
 	}
 	switch onBar := c.terminal && !c.JSON; {
 	case onBar && now.Sub(p.began) >= barAfter && e.Total > 0 && now.Sub(p.last) >= barAfter/2:
-		if p.last = now; p.bar == nil {
+		p.last = now
+		if p.bar == nil {
 			p.bar = progressbar.NewOptions64(e.Total, progressbar.OptionSetWriter(c.log), progressbar.OptionSetWidth(20),
 				progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionClearOnFinish())
 		}
 		p.bar.Describe(p.describe(e, now))
 		_ = p.bar.Set64(min(e.Done, e.Total-1)) // a bar that cannot be drawn is no reason to stop
 	case !onBar && now.Sub(p.last) >= lineEvery:
-		if p.last = now; c.JSON {
+		p.last = now
+		if c.JSON {
 			c.Logger(slog.LevelInfo).Info(p.describe(e, now), "stage", e.Stage, "done", e.Done, "total", e.Total)
 		} else {
 			fmt.Fprintln(c.log, p.describe(e, now))

@@ -36,7 +36,8 @@ func (s *Summary) Tensor(t export.TensorSummary) {
 // Outcome prints the closing summary of a run. It returns ErrUnmet if a requirement is not met.
 func (c *Console) Outcome(o *pipelines.Outcome) error {
 	var s Summary
-	if s.Tensor(o.Tensor); o.Fit != nil {
+	s.Tensor(o.Tensor)
+	if o.Fit != nil {
 		s.fit(o.Fit)
 	}
 	if o.Comparison != nil {
@@ -73,7 +74,8 @@ func (s *Summary) fit(f *export.FitSummary) {
 	} else if f.Method != validate.Project {
 		text += ", converged in " + sweeps
 	}
-	if s.Line("fit", "%s", text); f.Starts != nil {
+	s.Line("fit", "%s", text)
+	if f.Starts != nil {
 		s.Line("starts", "%d of %d reached this fit", f.Starts.ReachedBest, f.Starts.Count)
 	}
 	if f.Stability != nil {

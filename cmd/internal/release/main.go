@@ -23,7 +23,8 @@ import (
 func main() {
 	out := flag.String("out", "dist", "the folder for the archives")
 	targets := flag.String("targets", "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64", "the platforms")
-	if flag.Parse(); flag.NArg() != 1 {
+	flag.Parse()
+	if flag.NArg() != 1 {
 		log.Fatal("give the version, as in v1.0.0")
 	}
 	if err := release(flag.Arg(0), *out, strings.Split(*targets, ",")); err != nil {
@@ -61,7 +62,8 @@ func build(version, system, arch string) (name string, archive []byte, err error
 	dir := filepath.Join(scratch, name)
 	command := exec.Command("go", "build", "-ldflags", "-s -w -X github.com/tpipe-dev/tpipe/pipelines.release="+version, "-trimpath",
 		"-o", dir+string(filepath.Separator), "./cmd/tpipe", "./cmd/tpipe-temporal")
-	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch), os.Stderr
+	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
+	command.Stderr = os.Stderr
 	if err := errors.Join(command.Run(), addManual(dir)); err != nil {
 		return "", nil, err
 	}

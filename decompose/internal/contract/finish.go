@@ -39,8 +39,11 @@ func sized(buffer *[]float64, n int) []float64 {
 
 func (f *finisher) init(k kernel.Kernel, t *team.Team, shape tensor.Shape, rank, weights int) {
 	f.kernel, f.team, f.shape = k, t, shape
-	f.weights, f.scratch = kernel.NewMatrix(rank, weights), make([]scratch, t.Size())
-	f.outerTask, f.finishTask, f.blendTask = f.outerRow, f.finishRow, f.blendRow
+	f.weights = kernel.NewMatrix(rank, weights)
+	f.scratch = make([]scratch, t.Size())
+	f.outerTask = f.outerRow
+	f.finishTask = f.finishRow
+	f.blendTask = f.blendRow
 }
 
 func (f *finisher) eachComponent(m kernel.Matrix, task team.Task) {
@@ -52,7 +55,9 @@ func (f *finisher) khatriRao(factors Factors, modes Modes) kernel.Matrix {
 	if modes.single() {
 		return factors[bits.TrailingZeros8(uint8(modes))].Matrix
 	}
-	f.factors, f.before, f.weights.Cols = factors, modes, modes.cells(f.shape)
+	f.factors = factors
+	f.before = modes
+	f.weights.Cols = modes.cells(f.shape)
 	f.eachComponent(f.weights, f.outerTask)
 	return f.weights
 }
@@ -64,7 +69,8 @@ func (f *finisher) outerRow(worker, r int) {
 // finish contracts the modes that are left in p, all but one.
 func (f *finisher) finish(dst kernel.Matrix, p *partial, factors Factors, mode int) {
 	f.dst, f.src, f.factors = dst, p.Matrix, factors
-	f.before, f.after = span(0, mode)&^p.modes, span(mode+1, len(factors))&^p.modes
+	f.before = span(0, mode) &^ p.modes
+	f.after = span(mode+1, len(factors)) &^ p.modes
 	f.eachComponent(f.src, f.finishTask)
 }
 

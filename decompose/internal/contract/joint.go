@@ -28,7 +28,8 @@ func NewJoint(k kernel.Kernel, t *team.Team, x *tensor.Dense) *Joint {
 	j := &Joint{cells: x.Filled(), split: Split(shape)}
 	rows, columns := shape[:j.split].Cells(), shape[j.split:].Cells()
 	j.init(k, t, shape, 1, 0)
-	j.grid, j.task = rowGrid(View{rows, columns, 1}, longestRow, 4*longestRow), j.multiplyShare
+	j.grid = rowGrid(View{rows, columns, 1}, longestRow, 4*longestRow)
+	j.task = j.multiplyShare
 	j.left, j.right = tensor.Alloc(rows), tensor.Alloc(columns)
 	j.rows = partial{Matrix: kernel.NewMatrix(1, rows), modes: span(j.split, len(shape))}
 	j.columns = partial{Matrix: kernel.NewMatrix(1, columns), modes: span(0, j.split)}
@@ -90,6 +91,13 @@ func (j *Joint) multiplyShare(_, share int) {
 	clear(rowSums[from*j.grid.width : min(to*j.grid.width, len(rowSums))])
 	clear(columnSums)
 	for b, next := range j.grid.walk(j.cells, from, to) {
-		j.kernel.Both(rowSums[b.column:][:b.Rows], columnSums[b.k:][:b.Cols], j.left[b.column:][:b.Rows], j.right[b.k:][:b.Cols], b.Matrix, next)
+		j.kernel.Both(
+			rowSums[b.column:][:b.Rows],
+			columnSums[b.k:][:b.Cols],
+			j.left[b.column:][:b.Rows],
+			j.right[b.k:][:b.Cols],
+			b.Matrix,
+			next,
+		)
 	}
 }

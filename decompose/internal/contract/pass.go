@@ -129,7 +129,8 @@ func (g *grid) serve(k kernel.Kernel, cells []float64, requests []Request, from,
 		for part := range requests {
 			r := &requests[part]
 			p.Part = part
-			p.Dst, p.A = r.Dst.Block(0, b.column, r.Dst.Rows, b.columns), r.Weights.Block(0, b.k, r.Dst.Rows, b.depth)
+			p.Dst = r.Dst.Block(0, b.column, r.Dst.Rows, b.columns)
+			p.A = r.Weights.Block(0, b.k, r.Dst.Rows, b.depth)
 			k.Do(&p)
 		}
 	}

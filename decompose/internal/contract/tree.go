@@ -62,7 +62,9 @@ func (t *Tree) partial(f Factors, mode int) *partial {
 		}
 	}
 	v := modes.view(t.shape)
-	p.Cols, p.modes, p.stamp = v.Outer*v.Inner, modes, f.Stamp(modes)
+	p.Cols = v.Outer * v.Inner
+	p.modes = modes
+	p.stamp = f.Stamp(modes)
 	t.passer.Pass(t.cells, v, Request{p.Matrix, t.khatriRao(f, modes)})
 	return p
 }

@@ -37,9 +37,11 @@ func NewSums(k kernel.Kernel, t *team.Team, index *Index, rank int, second contr
 	width := (s.Offset(rank) + kernel.GatherWidth - 1) / kernel.GatherWidth * kernel.GatherWidth
 	table := func(rows int) kernel.Matrix { return kernel.View(tensor.Alloc(rows*width), rows, width) }
 	for mode, n := range index.shape {
-		s.tables, s.results = append(s.tables, table(n+1)), append(s.results, table(index.Patterns(mode)))
+		s.tables = append(s.tables, table(n+1))
+		s.results = append(s.results, table(index.Patterns(mode)))
 	}
-	s.stamps, s.task = make([]contract.Stamp, len(index.shape)), s.sumPattern
+	s.stamps = make([]contract.Stamp, len(index.shape))
+	s.task = s.sumPattern
 	s.ones = slices.Repeat([]float64{1}, max(width, slices.Max(index.shape)))
 	return s
 }

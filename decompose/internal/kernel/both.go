@@ -15,7 +15,8 @@ func (k Kernel) Both(rows, columns, left, right []float64, b Matrix, next []floa
 		dst: &rows[0], a: &right[0], b: b.first(), left: &left[0], columns: &columns[0],
 		width: b.Rows, depth: b.Cols, bStride: b.Stride * cellBytes, accumulate: 1,
 	}
-	if t.ahead = uintptr(unsafe.Pointer(t.b)); next != nil {
+	t.ahead = uintptr(unsafe.Pointer(t.b))
+	if next != nil {
 		t.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(next)))
 	}
 	k.run(&t, bothWays)

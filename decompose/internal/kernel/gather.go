@@ -37,7 +37,10 @@ func (k Kernel) Gather(dst, scale []float64, outer, inner Matrix, fibers []Fiber
 	g := gathering{fibers: &fibers[0], count: len(fibers), stride: width * cellBytes}
 	lanes := k.Lanes()
 	for c := 0; c < width; c += g.vectors * lanes {
-		g.dst, g.scale, g.outer, g.inner = &dst[c], &scale[c], &outer.Data[c], &inner.Data[c]
+		g.dst = &dst[c]
+		g.scale = &scale[c]
+		g.outer = &outer.Data[c]
+		g.inner = &inner.Data[c]
 		g.vectors = min((width-c)/lanes, limits[k].gatherVectors)
 		k.gather(&g)
 	}

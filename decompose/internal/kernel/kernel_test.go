@@ -104,7 +104,8 @@ func TestBothAtEveryHeightAndTail(t *testing.T) {
 			wantRows.Add(wantRows, &rows)
 			wantColumns.Add(wantColumns, &columns)
 			k.Both(byRow.Row(0), byColumn.Row(0), byRow.Row(1), byColumn.Row(1), b, nil)
-			if !mat.EqualApprox(dense(byRow.Slice(0, 1)), wantRows, 1e-12) || !mat.EqualApprox(dense(byColumn.Slice(0, 1)), wantColumns, 1e-12) ||
+			if !mat.EqualApprox(dense(byRow.Slice(0, 1)), wantRows, 1e-12) ||
+				!mat.EqualApprox(dense(byColumn.Slice(0, 1)), wantColumns, 1e-12) ||
 				len(slices.DeleteFunc(slices.Concat(rowBacking, columnBacking), math.IsNaN)) != 2*(height+width) {
 				t.Fatalf("%d×%d: differs from gonum, or wrote outside", height, width)
 			}
@@ -137,7 +138,10 @@ func TestGatherAtEveryWidth(t *testing.T) {
 			for i := range tables.Data {
 				tables.Data[i] = rng.NormFloat64()
 			}
-			dst, scale, outer, inner := tables.Row(0), tables.Row(1), tables.Slice(2, 5), tables.Slice(5, 12)
+			dst := tables.Row(0)
+			scale := tables.Row(1)
+			outer := tables.Slice(2, 5)
+			inner := tables.Slice(5, 12)
 			fibers := []Fiber{NewFiber(2, []uint32{6}), NewFiber(0, []uint32{0, 3, 4}), NewFiber(1, []uint32{5, 1})}
 			want := slices.Clone(tables.Data)
 			for c := range width {
@@ -174,7 +178,9 @@ func BenchmarkProduct(b *testing.B) {
 			b.Run(fmt.Sprintf("%v/form%d", k, form), func(b *testing.B) {
 				p := Product{Form: form, Dst: NewMatrix(12, 48), A: NewMatrix(12, 64), B: NewMatrix(64, 48)}
 				if form == ABt {
-					p.Dst, p.A, p.B = NewMatrix(6, 8), NewMatrix(6, 384), NewMatrix(8, 384)
+					p.Dst = NewMatrix(6, 8)
+					p.A = NewMatrix(6, 384)
+					p.B = NewMatrix(8, 384)
 				}
 				for b.Loop() {
 					k.Do(&p)

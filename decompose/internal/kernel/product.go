@@ -99,7 +99,8 @@ func (k Kernel) Do(p *Product) {
 		t.height = (rows + tiles - 1) / tiles
 		k.run(&t, p.Form)
 		rows -= t.height
-		t.dst, t.a = step(t.dst, t.height*t.dstStride), step(t.a, t.height*t.aStride)
+		t.dst = step(t.dst, t.height*t.dstStride)
+		t.a = step(t.a, t.height*t.aStride)
 		t.ahead += uintptr(share)
 	}
 	t.height = rows
@@ -108,7 +109,8 @@ func (k Kernel) Do(p *Product) {
 
 // measure checks the shapes, which the assembly trusts, and fills in the sizes that all tiles share.
 func (p *Product) measure(t *tile) {
-	t.dstStride, t.bStride = p.Dst.Stride*cellBytes, p.B.Stride*cellBytes
+	t.dstStride = p.Dst.Stride * cellBytes
+	t.bStride = p.B.Stride * cellBytes
 	t.aStride, t.aStep = p.A.Stride*cellBytes, cellBytes
 	height, depth := p.A.Rows, p.A.Cols
 	t.depth, t.width = p.B.Rows, p.B.Cols

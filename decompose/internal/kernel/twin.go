@@ -33,7 +33,9 @@ func (t *tile) runGo(form Form) {
 }
 
 func (t *tile) bothGo() {
-	rows, right, columns := cells(t.dst, 0, t.width), cells(t.a, 0, t.depth), cells(t.columns, 0, t.depth)
+	rows := cells(t.dst, 0, t.width)
+	right := cells(t.a, 0, t.depth)
+	columns := cells(t.columns, 0, t.depth)
 	for i, weight := range cells(t.left, 0, t.width) {
 		sum := 0.0
 		for j, v := range cells(t.b, i*t.bStride, t.depth) {

@@ -29,7 +29,11 @@ func NewFour(n int) *Four {
 // and entry i of each right-hand side.
 func (f *Four) SetRow(i int, base []float64, scale float64, a, b, c, d []float64, rhs *[4]float64) {
 	row := f.rows[i]
-	base, a, b, c, d = base[:len(row)], a[:len(row)], b[:len(row)], c[:len(row)], d[:len(row)]
+	base = base[:len(row)]
+	a = a[:len(row)]
+	b = b[:len(row)]
+	c = c[:len(row)]
+	d = d[:len(row)]
 	for j, v := range base {
 		row[j] = lanes{v - scale*a[j], v - scale*b[j], v - scale*c[j], v - scale*d[j]}
 	}

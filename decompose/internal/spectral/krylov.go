@@ -101,7 +101,9 @@ func (l *lanczos) orthonormalize(first int) {
 // project removes the earlier rows from row i, normalizes it, and returns the length that was left.
 func (l *lanczos) project(i int) float64 {
 	if i > 0 {
-		v, earlier, overlap := l.basis.Slice(i, i+1), l.basis.Slice(0, i), l.overlap.Block(0, 0, 1, i)
+		v := l.basis.Slice(i, i+1)
+		earlier := l.basis.Slice(0, i)
+		overlap := l.overlap.Block(0, 0, 1, i)
 		l.kernel.MulT(overlap, v, earlier)
 		l.kernel.Scale(overlap.Row(0), -1, overlap.Row(0))
 		l.kernel.Do(&kernel.Product{Dst: v, A: overlap, B: earlier, Accumulate: true})

@@ -16,7 +16,8 @@ func (s side) offsets(dst []int, from int) {
 	runs, i := from/s.run, from%s.run
 	for k := range dst {
 		dst[k] = runs*s.jump + i*s.step
-		if i++; i == s.run {
+		i++
+		if i == s.run {
 			runs, i = runs+1, 0
 		}
 	}

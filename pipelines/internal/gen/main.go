@@ -40,5 +40,9 @@ func generate() error {
 	s := docs.schema(root, setting.Field{})
 	s.Version, s.Title = jsonschema.Version, "tpipe pipeline"
 	text, err := json.MarshalIndent(s, "", "  ")
-	return errors.Join(err, os.WriteFile("pipelines/schema.json", append(text, '\n'), 0o666), os.WriteFile("docs/pipeline.md", docs.page(root), 0o666))
+	return errors.Join(
+		err,
+		os.WriteFile("pipelines/schema.json", append(text, '\n'), 0o666),
+		os.WriteFile("docs/pipeline.md", docs.page(root), 0o666),
+	)
 }

@@ -67,10 +67,12 @@ func (c comments) object(t reflect.Type) *schema {
 	choices := []*schema{{Type: "object", Properties: jsonschema.NewProperties(), AdditionalProperties: jsonschema.FalseSchema}}
 	for _, f := range setting.Fields(t) {
 		property := c.schema(f.Type, f)
-		if property.Description = c.of(f); f.Default != "" && json.Unmarshal([]byte(f.Default), &property.Default) != nil {
+		property.Description = c.of(f)
+		if f.Default != "" && json.Unmarshal([]byte(f.Default), &property.Default) != nil {
 			property.Default = f.Default
 		}
-		if choices[0].Properties.Set(f.Key, property); f.Required {
+		choices[0].Properties.Set(f.Key, property)
+		if f.Required {
 			choices[0].Required = append(choices[0].Required, f.Key)
 		}
 		if f.Has(setting.Bare) {

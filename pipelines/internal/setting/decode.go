@@ -51,7 +51,8 @@ func (d *decoder) mismatch(n *yaml.Node, t target, wanted string) *problem.Error
 	case n.Kind == yaml.SequenceNode:
 		return d.fault(n, t, "it must be %s, not a list", wanted)
 	case n.Kind == yaml.MappingNode:
-		return d.fault(n, t, "it must be %s, not keys with values", wanted).WithHint("check the indentation, and put quotes around text that holds { or a colon")
+		return d.fault(n, t, "it must be %s, not keys with values", wanted).
+			WithHint("check the indentation, and put quotes around text that holds { or a colon")
 	case n.Value == "":
 		return d.fault(n, t, "it has no value, and must be %s", wanted)
 	}
@@ -59,7 +60,8 @@ func (d *decoder) mismatch(n *yaml.Node, t target, wanted string) *problem.Error
 }
 
 func (d *decoder) decode(n *yaml.Node, t target) *problem.Error {
-	if d.values++; d.values > mostValues {
+	d.values++
+	if d.values > mostValues {
 		return d.fault(n, t, "the pipeline is past the limit of %d values", mostValues)
 	}
 	n = resolve(n)
@@ -97,7 +99,8 @@ func (d *decoder) entries(n *yaml.Node, t target, visit func(key, value *yaml.No
 		if seen[key.Value] {
 			return d.fault(key, t, "the key %s is given twice", problem.Quote(key.Value)).WithHint("keep one")
 		}
-		seen[key.Value], d.places[t.child(t.Value, key.Value).name] = true, d.place(key)
+		seen[key.Value] = true
+		d.places[t.child(t.Value, key.Value).name] = d.place(key)
 		if err := visit(key, resolve(pair[1])); err != nil {
 			return err
 		}
@@ -121,13 +124,15 @@ func keysOf(fields []Field) (keys []string) {
 func (d *decoder) decodeStruct(n *yaml.Node, t target) *problem.Error {
 	fields := Fields(t.Type())
 	keys := keysOf(fields)
-	if n.Kind != yaml.MappingNode && (n.Value != "" || !isNull(n) || slices.ContainsFunc(fields, func(f Field) bool { return f.Has(Bare) })) {
+	if n.Kind != yaml.MappingNode &&
+		(n.Value != "" || !isNull(n) || slices.ContainsFunc(fields, func(f Field) bool { return f.Has(Bare) })) {
 		return d.decodeShort(n, t, fields)
 	}
 	given := map[string]bool{}
 	err := d.entries(n, t, func(key, value *yaml.Node) *problem.Error {
 		i := slices.Index(keys, key.Value)
-		if given[key.Value] = true; i < 0 {
+		given[key.Value] = true
+		if i < 0 {
 			return d.fault(key, t, "unknown key %s; did you mean %q?", problem.Quote(key.Value), problem.Nearest(key.Value, keys)).
 				WithHint("the keys here are %s", strings.Join(keys, ", "))
 		}
@@ -158,7 +163,8 @@ func (d *decoder) decodeShort(n *yaml.Node, t target, fields []Field) *problem.E
 		return last
 	}
 	keys := keysOf(fields)
-	return d.mismatch(n, t, "keys with values").WithHint("write KEY: VALUE, with a space after the colon; the keys here are %s", strings.Join(keys, ", "))
+	return d.mismatch(n, t, "keys with values").
+		WithHint("write KEY: VALUE, with a space after the colon; the keys here are %s", strings.Join(keys, ", "))
 }
 
 func (d *decoder) decodeList(n *yaml.Node, t target) (err *problem.Error) {

@@ -34,7 +34,9 @@ func Parse(text []byte, name, dir, workDir string) (*Document, error) {
 		err = in.Decode(&second)
 	}
 	if err == nil && !isNull(second.Content[0]) {
-		return nil, problem.BadSetting("", "a second YAML document begins here").At(fmt.Sprintf("%s:%d", name, second.Line)).WithHint("remove the ---")
+		return nil, problem.BadSetting("", "a second YAML document begins here").
+			At(fmt.Sprintf("%s:%d", name, second.Line)).
+			WithHint("remove the ---")
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, syntaxError(err, name, text)
@@ -48,9 +50,11 @@ var (
 )
 
 func syntaxError(err error, where string, text []byte) error {
-	message, hint := err.Error(), "check the indentation and the brackets near there, and quote text that holds { } [ ] * , or a colon"
+	message := err.Error()
+	hint := "check the indentation and the brackets near there, and quote text that holds { } [ ] * , or a colon"
 	if parts := syntaxMessage.FindStringSubmatch(message); parts != nil {
-		if message = parts[2]; parts[1] != "" {
+		message = parts[2]
+		if parts[1] != "" {
 			where += ":" + parts[1]
 		}
 	}
@@ -107,7 +111,9 @@ func (d *Document) set(n *yaml.Node, keys []string, value *yaml.Node) (_ *yaml.N
 	edited, at, width := *n, len(n.Content), 2
 	if n.Kind == yaml.SequenceNode {
 		if at, err = strconv.Atoi(keys[0]); err != nil || at < 0 || at >= len(n.Content) {
-			return n, problem.BadSetting("", "%q is not a position in a list of %d", keys[0], len(n.Content)).At("--set " + d.overrides[-line-1]).WithHint("count from 0, or set the whole list")
+			return n, problem.BadSetting("", "%q is not a position in a list of %d", keys[0], len(n.Content)).
+				At("--set " + d.overrides[-line-1]).
+				WithHint("count from 0, or set the whole list")
 		}
 		width = 1
 	}
@@ -117,16 +123,19 @@ func (d *Document) set(n *yaml.Node, keys []string, value *yaml.Node) (_ *yaml.N
 		}
 	}
 	var old *yaml.Node
-	entry, rest := []*yaml.Node{{Kind: yaml.ScalarNode, Value: keys[0], Line: line}}[:width-1], n.Content[min(at+width, len(n.Content)):]
+	entry := []*yaml.Node{{Kind: yaml.ScalarNode, Value: keys[0], Line: line}}[:width-1]
+	rest := n.Content[min(at+width, len(n.Content)):]
 	if at < len(n.Content) {
-		if old = n.Content[at+width-1]; len(keys) > 1 {
+		old = n.Content[at+width-1]
+		if len(keys) > 1 {
 			copy(entry, n.Content[at:])
 		}
 	} else if value == nil {
 		return n, nil
 	}
 	child, err := d.set(old, keys[1:], value)
-	if entry = append(entry, child); child == nil {
+	entry = append(entry, child)
+	if child == nil {
 		entry = nil
 	}
 	edited.Content = append(append(n.Content[:at:at], entry...), rest...)

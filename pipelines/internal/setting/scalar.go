@@ -49,7 +49,8 @@ func (d *decoder) decodeScalar(n *yaml.Node, t target) *problem.Error {
 	v, ok := label.Number(text)
 	ok = ok && t.rules.allows(v)
 	if t.Kind() == reflect.Float64 {
-		if t.SetFloat(v); !ok {
+		t.SetFloat(v)
+		if !ok {
 			return d.mismatch(n, t, "a number"+t.rules.bounds())
 		}
 		return nil

@@ -30,7 +30,8 @@ func bothStrip(m machine, s sums) {
 		m.load(right, at(bothRight, 0), e)
 		m.load(columns, at(bothColumns, 0), e)
 		for r := range s.width {
-			if m.load(cell, rowOfB(b, r), e); e == whole {
+			m.load(cell, rowOfB(b, r), e)
+			if e == whole {
 				m.prefetch(rowOfB(ahead, r))
 			}
 			m.fma(s.at(0, r), cell, right)

@@ -52,11 +52,14 @@ func (s span) fit(a *plot.Axis, scale Scale) {
 	}
 	room := s.high/30 - s.low/30
 	if size := max(math.Abs(s.low), math.Abs(s.high)); room <= 1e-11*size {
-		if room = size / 10; size == 0 || scale != Linear {
+		room = size / 10
+		if size == 0 || scale != Linear {
 			room = 1
 		}
 	}
-	a.Min, a.Max, a.Tick.Marker = s.low-room, s.high+room, plot.TickerFunc(scale.ticks)
+	a.Min = s.low - room
+	a.Max = s.high + room
+	a.Tick.Marker = plot.TickerFunc(scale.ticks)
 }
 
 func spell(v float64, digits int) string {
@@ -123,7 +126,8 @@ func labelAxis(a *plot.Axis, labels []string, nth int, position func(i int) floa
 	var ticks plot.ConstantTicks
 	for i := 0; i < len(labels); i += nth {
 		label := shorten(labels[i], room)
-		ticks, widest = append(ticks, plot.Tick{Value: position(i), Label: label}), max(widest, textWidth(label))
+		ticks = append(ticks, plot.Tick{Value: position(i), Label: label})
+		widest = max(widest, textWidth(label))
 	}
 	a.Tick.Marker, a.Width, a.Padding = ticks, 0, 1
 	return widest

@@ -36,17 +36,29 @@ var (
 )
 
 // Colors tell series apart, under any color vision. They are Okabe and Ito's.
-var Colors = []color.RGBA{{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff}, {0xe6, 0x9f, 0x00, 0xff}}
+var Colors = []color.RGBA{
+	{0x00, 0x72, 0xb2, 0xff},
+	{0xd5, 0x5e, 0x00, 0xff},
+	{0x00, 0x9e, 0x73, 0xff},
+	{0xcc, 0x79, 0xa7, 0xff},
+	{0xe6, 0x9f, 0x00, 0xff},
+}
 
 func newPlot(xTitle, yTitle string) *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
-		a.Label.TextStyle, a.Tick.Label = restyle(a.Label.TextStyle), restyle(a.Tick.Label)
-		a.Color, a.Tick.Color, a.Tick.Length, a.Label.Padding, a.Padding = Faint, Faint, 3, 4, 3
+		a.Label.TextStyle = restyle(a.Label.TextStyle)
+		a.Tick.Label = restyle(a.Tick.Label)
+		a.Color = Faint
+		a.Tick.Color = Faint
+		a.Tick.Length = 3
+		a.Label.Padding = 4
+		a.Padding = 3
 	}
 	p.Y.Tick.Label.YAlign = -0.65 // the library lifts these by their descent
-	p.X.Label.Text, p.Y.Label.Text = shorten(xTitle, 240), shorten(yTitle, 180)
+	p.X.Label.Text = shorten(xTitle, 240)
+	p.Y.Label.Text = shorten(yTitle, 180)
 	return p
 }
 
@@ -62,7 +74,8 @@ var fontStyle = regexp.MustCompile(`\n\tstyle="font-family:[^"]*px`)
 
 // render replaces the library's prelude with a root that also works inside HTML, and that names the font once.
 func render(w, h vg.Length, paint func(draw.Canvas)) SVG {
-	w, h = vg.Length(math.Ceil(float64(w))), vg.Length(math.Ceil(float64(h)))
+	w = vg.Length(math.Ceil(float64(w)))
+	h = vg.Length(math.Ceil(float64(h)))
 	canvas := vgsvg.New(w, h)
 	paint(draw.Crop(draw.New(canvas), margin, -margin, margin, -margin))
 	var out bytes.Buffer
@@ -71,9 +84,24 @@ func render(w, h vg.Length, paint func(draw.Canvas)) SVG {
 	if style := fontStyle.Find(body); style != nil {
 		body = bytes.ReplaceAll(body, append(bytes.Clone(style), ';'), []byte(` style="`))
 	}
-	root := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="%v" height="%v" viewBox="0 0 %[1]v %[2]v" `+
-		`font-family="Liberation Sans,Arial,Helvetica,sans-serif" font-size="%d" style="background:#fff;image-rendering:pixelated">`+"\n", w, h, fontSize)
-	return SVG{int(w), append(root, bytes.ReplaceAll(body, []byte(`xlink:href="data:image/jpg`), []byte(`preserveAspectRatio="none" xlink:href="data:image/png`))...)}
+	root := fmt.Appendf(
+		nil,
+		`<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="%v" height="%v" viewBox="0 0 %[1]v %[2]v" `+
+			`font-family="Liberation Sans,Arial,Helvetica,sans-serif" font-size="%d" style="background:#fff;image-rendering:pixelated">`+"\n",
+		w,
+		h,
+		fontSize,
+	)
+	return SVG{
+		int(w),
+		append(
+			root,
+			bytes.ReplaceAll(
+				body,
+				[]byte(`xlink:href="data:image/jpg`),
+				[]byte(`preserveAspectRatio="none" xlink:href="data:image/png`),
+			)...),
+	}
 }
 
 // Key is an entry of a legend.
@@ -100,7 +128,9 @@ func newLegend(keys []Key, room vg.Length) (l legend) {
 		if at.X > 0 && at.X+length > room-2*margin {
 			at = vg.Point{Y: at.Y + rowHeight}
 		}
-		l.keys, l.places, l.height = append(l.keys, key), append(l.places, at), at.Y+rowHeight+4
+		l.keys = append(l.keys, key)
+		l.places = append(l.places, at)
+		l.height = at.Y + rowHeight + 4
 		at.X += length + gap
 	}
 	return l

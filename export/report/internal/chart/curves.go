@@ -59,7 +59,8 @@ func (f Curves) Draw() SVG {
 		s.Points = thin(f.place(s.Points))
 		for _, point := range s.Points {
 			xs.add(point.X)
-			if ys.add(point.Y); point.Low < point.High {
+			ys.add(point.Y)
+			if point.Low < point.High {
 				ys.add(point.Low, point.High)
 			}
 		}
@@ -76,7 +77,8 @@ func (f Curves) Draw() SVG {
 
 func (f Curves) place(points []Point) (placed []Point) {
 	for _, p := range points {
-		if p.X, p.Y = f.XScale.place(p.X), f.YScale.place(p.Y); finite(p.X) && finite(p.Y) {
+		p.X, p.Y = f.XScale.place(p.X), f.YScale.place(p.Y)
+		if finite(p.X) && finite(p.Y) {
 			placed = append(placed, p)
 		}
 	}
@@ -106,8 +108,10 @@ func (s Series) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
 	const few = 30
 	var line, below, above []vg.Point
 	for _, p := range s.Points {
-		if line = append(line, at(p.X, p.Y)); p.Low < p.High {
-			below, above = append(below, at(p.X, p.Low)), append(above, at(p.X, p.High))
+		line = append(line, at(p.X, p.Y))
+		if p.Low < p.High {
+			below = append(below, at(p.X, p.Low))
+			above = append(above, at(p.X, p.High))
 		}
 	}
 	slices.Reverse(above)
@@ -118,7 +122,8 @@ func (s Series) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
 	}
 	switch s.Look {
 	case Line:
-		if c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 1.4}, line); len(line) > few {
+		c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 1.4}, line)
+		if len(line) > few {
 			return
 		}
 	case Dashed:

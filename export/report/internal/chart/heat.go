@@ -61,7 +61,8 @@ var diverging = sync.OnceValue(func() (all shades) {
 	scheme, _ := brewer.GetPalette(brewer.TypeDiverging, "RdBu", 9) // it exists
 	stops := scheme.Colors()
 	for i := len(stops) - 1; i > 0; i-- {
-		from, to := color.RGBAModel.Convert(stops[i]).(color.RGBA), color.RGBAModel.Convert(stops[i-1]).(color.RGBA)
+		from := color.RGBAModel.Convert(stops[i]).(color.RGBA)
+		to := color.RGBAModel.Convert(stops[i-1]).(color.RGBA)
 		for step := range between {
 			mix := func(a, b uint8) uint8 { return uint8((int(a)*(between-step) + int(b)*step) / between) }
 			all = append(all, color.RGBA{mix(from.R, to.R), mix(from.G, to.G), mix(from.B, to.B), 0xff})
@@ -84,7 +85,9 @@ func (f Heat) Draw() SVG {
 	nth = int(math.Ceil(float64(columns)*narrowestCell/float64(wide) - 0.01))
 	below := labelAxis(&p.X, f.Columns, nth, func(i int) float64 { return place(i, columns, f.Values.Columns) }, 160)
 	if below > wide*vg.Length(nth)/vg.Length(columns) {
-		p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter
+		p.X.Tick.Label.Rotation = math.Pi / 2
+		p.X.Tick.Label.XAlign = draw.XRight
+		p.X.Tick.Label.YAlign = draw.YCenter
 	} else {
 		below = fontSize
 	}
@@ -109,16 +112,28 @@ func (f Heat) addCells(p *plot.Plot, g *Cells, reach float64) (low, high float64
 	if reach == 0 {
 		reach = 1
 	}
-	h := &plotter.HeatMap{GridXYZ: g, Palette: diverging(), Min: -reach, Max: reach, NaN: Faint, Rasterized: len(g.Values) > mostShapes || g.Rows == 1 && g.Columns > 50}
+	h := &plotter.HeatMap{
+		GridXYZ:    g,
+		Palette:    diverging(),
+		Min:        -reach,
+		Max:        reach,
+		NaN:        Faint,
+		Rasterized: len(g.Values) > mostShapes || g.Rows == 1 && g.Columns > 50,
+	}
 	if f.Shares {
-		h.Palette, h.Min, h.Max = diverging()[len(diverging())/2:], 0, 1
+		h.Palette = diverging()[len(diverging())/2:]
+		h.Min = 0
+		h.Max = 1
 	}
 	p.Add(struct{ plot.Plotter }{h}, plotFunc(func(c draw.Canvas, _ func(x, y float64) vg.Point) { // without a glyph box for each cell
 		c.SetLineStyle(draw.LineStyle{Color: Faint, Width: 0.5})
 		c.Stroke(c.Path())
 	}))
 	const slack = 0.5 + 1e-9 // a cell that rounding puts over the edge is not drawn
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = -slack, float64(g.Columns)-1+slack, -slack, float64(g.Rows)-1+slack
+	p.X.Min = -slack
+	p.X.Max = float64(g.Columns) - 1 + slack
+	p.Y.Min = -slack
+	p.Y.Max = float64(g.Rows) - 1 + slack
 	return h.Min, h.Max
 }
 
@@ -130,7 +145,13 @@ func (f Heat) colorBar(low, high float64) *plot.Plot {
 	}
 	f.addCells(p, steps, high)
 	p.HideY()
-	labelAxis(&p.X, []string{spell(low, 2), spell(low/2+high/2, 2), spell(high, 2)}, 1, func(i int) float64 { return float64(i) * last / 2 }, longestLabel)
+	labelAxis(
+		&p.X,
+		[]string{spell(low, 2), spell(low/2+high/2, 2), spell(high, 2)},
+		1,
+		func(i int) float64 { return float64(i) * last / 2 },
+		longestLabel,
+	)
 	p.X.Label.Padding = 0
 	return p
 }

@@ -49,7 +49,9 @@ func textWidth(s string) (sum vg.Length) {
 type lettering struct{ text.Plain }
 
 func restyle(style text.Style) text.Style {
-	style.Color, style.Font, style.Handler = Ink, sans, lettering{text.Plain{Fonts: font.DefaultCache}}
+	style.Color = Ink
+	style.Font = sans
+	style.Handler = lettering{text.Plain{Fonts: font.DefaultCache}}
 	return style
 }
 
@@ -60,7 +62,8 @@ func (lettering) Box(s string, _ font.Font) (width, height, depth vg.Length) {
 }
 
 func (lettering) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) {
-	if c.SetColor(style.Color); style.Rotation != 0 {
+	c.SetColor(style.Color)
+	if style.Rotation != 0 {
 		c.Push()
 		defer c.Pop()
 		c.Rotate(style.Rotation)
@@ -68,7 +71,11 @@ func (lettering) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) {
 		at = vg.Point{X: at.Y*vg.Length(sin) + at.X*vg.Length(cos), Y: at.Y*vg.Length(cos) - at.X*vg.Length(sin)}
 	}
 	e := extents()
-	c.FillString(*face(), at.Add(vg.Point{X: vg.Length(style.XAlign) * textWidth(s), Y: vg.Length(style.YAlign)*(e.Ascent+e.Descent) + e.Descent}), s)
+	c.FillString(
+		*face(),
+		at.Add(vg.Point{X: vg.Length(style.XAlign) * textWidth(s), Y: vg.Length(style.YAlign)*(e.Ascent+e.Descent) + e.Descent}),
+		s,
+	)
 }
 
 // shorten makes a label safe for one line of SVG, and takes out its middle if it is too long.

@@ -43,7 +43,8 @@ func saveArray(path string, shape tensor.Shape, cell func(i []int) float64) erro
 
 // assay is an antibody panel: a broad response in all who were exposed, and a receptor response in the severe.
 func assay() error {
-	receptors, antigens := []string{"IgG1", "IgG3", "IgA", "IgM", "FcR2A", "FcR3A"}, []string{"S", "RBD", "N", "S2", "Flu"}
+	receptors := []string{"IgG1", "IgG3", "IgA", "IgM", "FcR2A", "FcR3A"}
+	antigens := []string{"S", "RBD", "N", "S2", "Flu"}
 	byReceptor := [][]float64{{1, 0.8, 0.6, 0.7, 0.5, 0.4}, {0, 0.3, -0.1, -0.3, 0.9, 1}}
 	byAntigen := [][]float64{{1, 0.9, 0.6, 0.7, 0.05}, {0.4, 0.1, 1, 0.6, 0}}
 	out := bytes.NewBufferString("sample,group")
@@ -54,12 +55,16 @@ func assay() error {
 	}
 	for sample := range 36 {
 		group := sample % 3
-		scores := []float64{[]float64{0.1, 1.3, 1.5}[group] + 0.3*random.NormFloat64(), []float64{0, 0, 0.8}[group] + 0.2*random.NormFloat64()}
+		scores := []float64{
+			[]float64{0.1, 1.3, 1.5}[group] + 0.3*random.NormFloat64(),
+			[]float64{0, 0, 0.8}[group] + 0.2*random.NormFloat64(),
+		}
 		fmt.Fprintf(out, "\ns%d,%s", sample+1, []string{"control", "mild", "severe"}[group])
 		for r := range receptors {
 			for a := range antigens {
 				level := 2.5 + scores[0]*byReceptor[0][r]*byAntigen[0][a] + scores[1]*byReceptor[1][r]*byAntigen[1][a] + 0.08*random.NormFloat64()
-				if out.WriteByte(','); random.Float64() > 0.02 {
+				out.WriteByte(',')
+				if random.Float64() > 0.02 {
 					fmt.Fprintf(out, "%.0f", math.Pow(10, level))
 				}
 			}
@@ -78,27 +83,36 @@ func spectra() error {
 	for i := range shape[1] {
 		fmt.Fprintln(&emission, 300+5*i)
 	}
-	return errors.Join(os.WriteFile("numpy/emission.txt", emission.Bytes(), 0o666), saveArray("numpy/spectra.npy", shape, func(i []int) (sum float64) {
-		for dye := range 3 {
-			d := float64(dye)
-			sum += math.Abs(amounts[3*i[0]+dye]) * peak(float64(i[1]), 7+7*d, 3+d) * peak(float64(i[2]), 4+3.5*d, 2.2)
-		}
-		return sum + 0.01*random.NormFloat64()
-	}))
+	return errors.Join(
+		os.WriteFile("numpy/emission.txt", emission.Bytes(), 0o666),
+		saveArray("numpy/spectra.npy", shape, func(i []int) (sum float64) {
+			for dye := range 3 {
+				d := float64(dye)
+				sum += math.Abs(amounts[3*i[0]+dye]) * peak(float64(i[1]), 7+7*d, 3+d) * peak(float64(i[2]), 4+3.5*d, 2.2)
+			}
+			return sum + 0.01*random.NormFloat64()
+		}),
+	)
 }
 
 // spiked is one component, too faint to see in any cell, in noise of deviation 1.
 func spiked() error {
 	const n = 24
 	a, b, c := normals(n), normals(n), normals(n)
-	return saveArray("spiked/spiked.npy", tensor.Shape{n, n, n}, func(i []int) float64 { return 0.4*a[i[0]]*b[i[1]]*c[i[2]] + random.NormFloat64() })
+	return saveArray(
+		"spiked/spiked.npy",
+		tensor.Shape{n, n, n},
+		func(i []int) float64 { return 0.4*a[i[0]]*b[i[1]]*c[i[2]] + random.NormFloat64() },
+	)
 }
 
 // nightly is benchmark timings that move with the load on the processors and on the disks. In the last night, one slows.
 func nightly() error {
-	benchmarks, hosts := []string{"parse", "sort", "hash", "join", "scan", "write", "compact", "startup"}, []string{"small", "medium", "large", "arm"}
+	benchmarks := []string{"parse", "sort", "hash", "join", "scan", "write", "compact", "startup"}
+	hosts := []string{"small", "medium", "large", "arm"}
 	onDisk := []float64{0, 0.1, 0, 0.3, 0.9, 1, 0.8, 0.5}
-	history, tonight := bytes.NewBufferString("night,benchmark,host,ms\n"), bytes.NewBufferString("night,benchmark,host,ms\n")
+	history := bytes.NewBufferString("night,benchmark,host,ms\n")
+	tonight := bytes.NewBufferString("night,benchmark,host,ms\n")
 	for night := range 31 {
 		out, load := history, normals(2)
 		if night == 30 {
@@ -115,5 +129,8 @@ func nightly() error {
 			}
 		}
 	}
-	return errors.Join(os.WriteFile("nightly/history.csv", history.Bytes(), 0o666), os.WriteFile("nightly/tonight.csv", tonight.Bytes(), 0o666))
+	return errors.Join(
+		os.WriteFile("nightly/history.csv", history.Bytes(), 0o666),
+		os.WriteFile("nightly/tonight.csv", tonight.Bytes(), 0o666),
+	)
 }
