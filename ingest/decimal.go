@@ -18,7 +18,7 @@ var powersOfFive = func() (powers [mostDigits + 1]uint64) {
 
 // parseDecimal reads a number such as -12.345, with the result of strconv in a third of the time.
 // It leaves exponents, long numbers and all else to that.
-func parseDecimal(text []byte) (v float64, ok bool) {
+func parseDecimal(text []byte, mark byte) (v float64, ok bool) {
 	var negative uint64
 	if len(text) > 0 && text[0] == '-' {
 		negative = 1
@@ -27,7 +27,7 @@ func parseDecimal(text []byte) (v float64, ok bool) {
 	digits, whole := appendDigits(0, text)
 	decimals := 0
 	if whole < len(text) {
-		if digits, decimals = appendDigits(digits, text[whole+1:]); text[whole] != '.' || whole+1+decimals < len(text) {
+		if digits, decimals = appendDigits(digits, text[whole+1:]); text[whole] != mark || whole+1+decimals < len(text) {
 			return 0, false
 		}
 	}

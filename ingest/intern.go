@@ -5,10 +5,11 @@ import "encoding/binary"
 // interner finds the code of a label from its bytes in the file.
 type interner struct {
 	*labelColumn
-	clean  func(string) string
-	known  map[string]int32
-	raw    []string // by code
-	recent []memo   // in front of known, which costs five times as much
+	clean     func(string) string
+	known     map[string]int32
+	raw       []string // by code
+	recent    []memo   // in front of known, which costs five times as much
+	forgotten int      // labels that were known, but not recent
 }
 
 // memo is a label by its first and last eight bytes, which are all of a short one.
@@ -53,9 +54,12 @@ func (n *interner) lookUp(text []byte) int32 {
 		raw := string(text)
 		code = n.define(n.clean(raw))
 		n.known[raw], n.raw = code, append(n.raw, raw)
-		if len(n.recent) < min(spare*len(n.raw), most) {
-			n.recent = make([]memo, 2*len(n.recent))
-		}
+		return code
+	}
+	// The memos grow only as labels push each other out, for a wide table has thousands of interners.
+	n.forgotten++
+	if n.forgotten > len(n.recent)/8 && len(n.recent) < min(spare*len(n.raw), most) {
+		n.recent, n.forgotten = make([]memo, 2*len(n.recent)), 0
 	}
 	return code
 }

@@ -45,11 +45,11 @@ func (n *numbers) parse(field []byte) (float64, *Cause) {
 	if len(field) == 0 {
 		return math.NaN(), nil
 	}
+	if v, ok := parseDecimal(field, n.mark); ok && n.mark != 0 && (!n.exact || math.Abs(v) < 1<<53) {
+		return v, nil
+	}
 	text := unsafe.String(&field[0], len(field))
 	if last := field[len(field)-1]; n.mark == '.' && !n.exact && '0' <= last && last <= '9' && !mayBeGoSyntax(text) {
-		if v, ok := parseDecimal(field); ok {
-			return v, nil
-		}
 		if v, err := strconv.ParseFloat(text, 64); err == nil {
 			return v, nil
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 func agreesWithStrconv(t *testing.T, text string) (parsed bool) {
-	got, parsed := parseDecimal([]byte(text))
+	got, parsed := parseDecimal([]byte(text), '.')
 	if want, err := strconv.ParseFloat(text, 64); parsed && (err != nil || math.Float64bits(got) != math.Float64bits(want)) {
 		t.Fatalf("%q gives %v, and strconv %v, %v", text, got, want, err)
 	}
@@ -41,15 +41,16 @@ func FuzzNumber(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		agreesWithStrconv(t, text)
-		n := new(Source).newNumbers('.')
-		quick, cause := n.parse([]byte(text))
-		if careful, same := n.parseAsWritten(
-			text,
-		); cause != same ||
-			math.Float64bits(quick) != math.Float64bits(careful) && !math.IsNaN(careful) {
-			t.Fatalf("%q is read as %v and as %v", text, quick, careful)
+		for _, mark := range []byte{'.', ',', 0} {
+			n := new(Source).newNumbers(mark)
+			quick, cause := n.parse([]byte(text))
+			if careful, same := n.parseAsWritten(
+				text,
+			); cause != same ||
+				math.Float64bits(quick) != math.Float64bits(careful) && !math.IsNaN(careful) {
+				t.Fatalf("%q is read as %v and as %v", text, quick, careful)
+			}
 		}
-		_, _ = new(Source).newNumbers(0).parse([]byte(text))
 	})
 }
 

@@ -73,12 +73,15 @@ func TestPythonReadsTheResults(t *testing.T) {
 	run(t, dir, pipeline)
 	run(t, dir, pipeline, "export.format=parquet", "export.dir=parquet")
 	pipelinetest.Python(t, dir, "-c", `
-import json, numpy as np, pandas as pd, polars as pl, tensorly as tl
+import io, json, numpy as np, pandas as pd, polars as pl, tensorly as tl
 m, x = np.load("results/model.npz"), np.load("x.npy")
 model, seen = tl.cp_to_tensor((m["weights"], [m[f"factor_{i}"] for i in range(4)])), ~np.isnan(x)
 assert list(m["axes"]) == list("abcd") and list(m["labels_0"]) == ["é", "=1", "東京"]
 for name, want in dict(tensor=x, reconstruction=model, residuals=x - model, imputed=np.where(seen, x, model)).items():
     np.testing.assert_allclose(np.load(f"results/{name}.npy"), want, atol=1e-12)
+saved = io.BytesIO()
+np.save(saved, np.load("results/tensor.npy"))
+assert saved.getvalue() == open("results/tensor.npy", "rb").read()
 r2x = 1 - np.nansum((x - model) ** 2) / np.nansum(x**2)
 assert abs(json.load(open("results/diagnostics.json"))["fit"]["r2x"] - r2x) < 1e-12
 text, packed = pd.read_csv("results/factors/a.csv", float_precision="round_trip"), pl.read_parquet("parquet/factors/a.parquet")

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
@@ -80,25 +82,29 @@ func (s *Study) resolveEarlier() error {
 	if err != nil {
 		return err
 	}
-	s.x = s.x.Hide(s.unmodelled(mode))
+	s.x = s.modelled(mode)
 	if s.x.Summary().Missing == s.x.Len() {
 		return problem.BadData("every cell that the model knows is missing, so there is nothing to score")
 	}
 	return nil
 }
 
-// unmodelled selects the cells that have a label for which the model has no row, apart from the projected mode.
-func (s *Study) unmodelled(projected int) func(offset int) bool {
-	m, shape, index := s.earlier.on(s.x.Axes()), s.x.Shape(), make([]int, s.x.Order())
-	return func(offset int) bool {
-		shape.Index(index, offset)
-		for mode, i := range index {
-			if mode != projected && math.IsNaN(m.Factors[mode].At(i, 0)) {
-				return true
-			}
+// modelled hides the cells that have a label for which the model has no row, apart from the projected mode.
+func (s *Study) modelled(projected int) *tensor.Dense {
+	factors, shape, index := s.earlier.on(s.x.Axes()).Factors, s.x.Shape(), make([]int, s.x.Order())
+	var lacking []int
+	for mode, f := range factors {
+		if mode != projected && math.IsNaN(mat.Sum(f)) {
+			lacking = append(lacking, mode)
 		}
-		return false
 	}
+	if lacking == nil {
+		return s.x
+	}
+	return s.x.Hide(func(offset int) bool {
+		shape.Index(index, offset)
+		return slices.ContainsFunc(lacking, func(mode int) bool { return math.IsNaN(factors[mode].At(index[mode], 0)) })
+	})
 }
 
 // on returns the model with a row for each of the axes' labels, which is NaN for one that it has not seen.

@@ -12,11 +12,11 @@ import (
 
 func writeHeader(w io.Writer, descr string, shape []int) error {
 	const lead, alignment = 10, 64
-	var lengths strings.Builder
-	for _, n := range shape {
-		fmt.Fprintf(&lengths, "%d, ", n)
+	lengths := strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", ", ")
+	if len(shape) == 1 {
+		lengths += ","
 	}
-	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, strings.TrimSuffix(lengths.String(), " "))
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, lengths)
 	text += strings.Repeat(" ", alignment-1-(lead+len(text))%alignment) + "\n"
 	header := binary.LittleEndian.AppendUint16(append(npyio.Magic[:], 1, 0), uint16(len(text)))
 	_, err := w.Write(append(header, text...))

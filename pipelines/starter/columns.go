@@ -100,3 +100,11 @@ func names(columns []*column) (names []string) {
 func filter(columns []*column, keep func(*column) bool) []*column {
 	return slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return !keep(c) })
 }
+
+func without(columns, unwanted []*column) []*column {
+	gone := make(map[*column]bool, len(unwanted))
+	for _, c := range unwanted {
+		gone[c] = true
+	}
+	return filter(columns, func(c *column) bool { return !gone[c] })
+}

@@ -18,7 +18,7 @@ type sample struct {
 }
 
 func readSample(ctx context.Context, source *ingest.Source) (*sample, error) {
-	const mostCells = 3_000_000
+	const mostCells = 1_000_000
 	t, err := source.ReadTable(ctx, nil, 1)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func readSample(ctx context.Context, source *ingest.Source) (*sample, error) {
 	for _, field := range source.Files[0].Fields {
 		fields = append(fields, field.Name)
 	}
-	if t, err = source.ReadTable(ctx, fields, max(mostCells/len(t.Names), 2)); err != nil {
+	if t, err = source.ReadTable(ctx, fields, max(mostCells/len(t.Names), 20)); err != nil {
 		return nil, err
 	}
 	s := &sample{cut: t.Cut}
@@ -70,15 +70,15 @@ func draftTable(ctx context.Context, source *ingest.Source) ([]draft, error) {
 
 // labels returns the columns that may be axes.
 func (s *sample) labels(values []*column) []*column {
-	return filter(s.columns, func(c *column) bool {
-		return c.levels > 1 && !c.isIndex() && !slices.Contains(values, c) && (c.position < 0 || !c.measures())
+	return filter(without(s.columns, values), func(c *column) bool {
+		return c.levels > 1 && !c.isIndex() && (c.position < 0 || !c.measures())
 	})
 }
 
 // choices returns sets of fewest to most axes. A column that is constant so far may vary further down.
 func (s *sample) choices(values []*column, fewest, most int) (choices [][]*column) {
 	labels := s.labels(values)
-	constant := filter(s.columns, func(c *column) bool { return c.levels == 1 && !c.blank && !slices.Contains(values, c) })
+	constant := filter(without(s.columns, values), func(c *column) bool { return c.levels == 1 && !c.blank })
 	best := bestAxes(labels, fewest, most)
 	if best == nil {
 		if best = slices.Concat(labels, constant, filter(s.columns, (*column).isIndex)); len(best) < fewest || len(labels) < fewest-1 {
@@ -152,14 +152,14 @@ func (s *sample) draft(axes, values []*column) draft {
 	if d.Blank != nil {
 		d.Notices = append(d.Notices, fmt.Sprintf("Rows with no label in %s are left out.", problem.List(d.Blank)))
 	}
-	rest := filter(s.columns, func(c *column) bool { return !slices.Contains(axes, c) && !slices.Contains(values, c) })
+	rest := without(s.columns, slices.Concat(axes, values))
 	for _, axis := range axes {
 		notes := filter(rest, func(c *column) bool {
 			return !s.cut && !c.numeric && !c.blank && c.levels > 1 && c.levels < min(axis.levels, mostGroups) && axis.determines(c)
 		})
 		if notes = notes[:min(len(notes), mostNotes)]; len(notes) > 0 {
 			d.Annotate = append(d.Annotate, append([]string{axis.name}, names(notes)...))
-			rest = filter(rest, func(c *column) bool { return !slices.Contains(notes, c) })
+			rest = without(rest, notes)
 		}
 	}
 	d.Skipped = names(filter(rest, (*column).isIndex))
