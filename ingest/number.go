@@ -57,9 +57,9 @@ func (n *numbers) parse(field []byte) (float64, *Cause) {
 	return n.parseAsWritten(text)
 }
 
-// mayBeGoSyntax spots 0x1p4, which strconv would take. It refuses underscores in other numbers by itself.
+// mayBeGoSyntax spots 0x1p4 and 9_5, which strconv would take.
 func mayBeGoSyntax(text string) bool {
-	return len(text) > 3 && (text[1]|0x20 == 'x' || text[2]|0x20 == 'x')
+	return strings.IndexByte(text, '_') >= 0 || len(text) > 3 && (text[1]|0x20 == 'x' || text[2]|0x20 == 'x')
 }
 
 var typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", " ", "'", " ")

@@ -36,7 +36,7 @@ func TestDecimalsRoundAsStrconvDoes(t *testing.T) {
 }
 
 func FuzzNumber(f *testing.F) {
-	for _, text := range []string{"-0", "0.000", "12345678.12345678", "1.", "1234567:9", "1.234,5", "1e5", "9999999999999999999"} {
+	for _, text := range []string{"-0", "0.000", "12345678.12345678", "1.", "1234567:9", "9_5", "1.234,5", "1e5", "9999999999999999999"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
