@@ -32,14 +32,20 @@ func (t *tableBuilder) checkTotals(g *Grid) error {
 // summarizes reports whether most of a slice's values are, to a few digits, the sums or the means of the other slices'.
 func summarizes(g *Grid, mode int, name string) bool {
 	own := g.Align(tensor.Axes{{Name: g.Axes[mode].Name, Labels: []string{name}}}).Cells
-	sums, counts := make([]float64, len(own)), make([]float64, len(own))
-	groups{g, mode, true}.observed(func(v float64, at int) { sums[at], counts[at] = sums[at]+v, counts[at]+1 })
+	sums, counts, spreads := make([]float64, len(own)), make([]float64, len(own)), make([]float64, len(own))
+	groups{g, mode, true}.observed(func(v float64, at int) {
+		sums[at] += v
+		counts[at]++
+		spreads[at] = max(spreads[at], math.Abs(v-own[at]))
+	})
 	votes := 0
 	for at, v := range own {
-		others := sums[at] - v
-		switch slack := 2e-3 * math.Abs(v); {
+		others, slack := sums[at]-v, 2e-3*math.Abs(v)
+		// Values that hardly differ, as a steady timing's minimum, mean and maximum do, match their mean by chance.
+		isMean := math.Abs(others/(counts[at]-1)-v) < min(slack, spreads[at]/100)
+		switch {
 		case math.IsNaN(v):
-		case math.Abs(others-v) < slack || math.Abs(others/(counts[at]-1)-v) < slack:
+		case isMean || math.Abs(others-v) < slack:
 			votes++
 		default:
 			votes--

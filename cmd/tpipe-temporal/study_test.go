@@ -46,6 +46,11 @@ func (c *cluster) stored() map[string]time.Time {
 	return times
 }
 
+func (c *cluster) exported() bool {
+	_, err := os.Stat(filepath.Join(c.dir, "results", "diagnostics.json"))
+	return err == nil
+}
+
 func (c *cluster) history() string {
 	p, err := pipelines.Load(filepath.Join(c.dir, "p.yaml"))
 	check(c, err)
@@ -70,7 +75,7 @@ func TestAStudySurvivesItsWorkerAndItsServer(t *testing.T) {
 				}
 				finished[path] = written
 			}
-			return len(finished) >= fits
+			return len(finished) >= fits || c.exported()
 		})
 	}
 	reach(40)
@@ -130,10 +135,7 @@ func TestAScheduleFires(t *testing.T) {
 	c.client(2, "schedule", "p.yaml", "--cron", "sometimes")
 	c.client(0, "schedule", "p.yaml", "--cron", "0 2 29 2 *", "--id", "nightly")
 	c.client(0, "schedule", "p.yaml", "--cron", "@every 2s", "--id", "nightly", "--time-zone", "Asia/Tokyo")
-	c.until("it has run", func() bool {
-		_, err := os.Stat(filepath.Join(c.dir, "results", "diagnostics.json"))
-		return err == nil
-	})
+	c.until("it has run", c.exported)
 	policies := c.ends(c.start("temporal", "schedule", "describe", "--schedule-id", "nightly", "--output", "json"), 0)
 	if !strings.Contains(policies, "POLICY_SKIP") || !strings.Contains(policies, `"catchupWindow": "60s"`) {
 		t.Errorf("the schedule is %s", policies)
