@@ -47,9 +47,8 @@ type Result struct {
 	Settings string // as the report shows them
 }
 
-// Files returns the files of a result, apart from the run's own record.
-func Files(r *Result, opts Options) ([]folder.File, error) {
-	d := Diagnose(r)
+// files returns the files of a result, apart from the run's own record.
+func (r *Result) files(d *Diagnostics, opts Options) ([]folder.File, error) {
 	files := []folder.File{folder.JSON(folder.Marker, d)}
 	if r.Study == nil {
 		return slices.Concat(files, r.arrays([]string{"tensor"}), r.labelTables(opts.Format)), nil

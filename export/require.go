@@ -59,8 +59,8 @@ func worstOutlier(s *validate.Result) string {
 	}
 	o := s.Outliers[0]
 	text := fmt.Sprintf("; the worst is %s %q", o.Axis, o.Label)
-	if o.Reason == "residual" && len(o.Behind) > 0 {
-		text += fmt.Sprintf(", most of all in %s %q", o.Behind[0].Axis, o.Behind[0].Label)
+	if culprit := o.Culprit(); culprit != nil {
+		text += fmt.Sprintf(", most of all in %s %q", culprit.Axis, culprit.Label)
 	}
 	return text
 }

@@ -52,11 +52,11 @@ func ReadDiagnostics(dir string) (*Diagnostics, error) {
 	return &d, err
 }
 
-// Write replaces the result in a folder, all or nothing. It fills in the run's files and last times.
-func Write(ctx context.Context, to *folder.Folder, r *Result, opts Options, run *Run) (err error) {
+// Write replaces the result in a folder, all or nothing. d is from Diagnose. It fills in the run's files and last times.
+func Write(ctx context.Context, to *folder.Folder, r *Result, d *Diagnostics, opts Options, run *Run) (err error) {
 	began, stage := time.Now(), to.Stage()
 	defer func() { err = errors.Join(err, stage.Discard()) }()
-	files, err := Files(r, opts)
+	files, err := r.files(d, opts)
 	if err == nil {
 		err = stage.Write(ctx, files...)
 	}
@@ -67,7 +67,7 @@ func Write(ctx context.Context, to *folder.Folder, r *Result, opts Options, run 
 	run.Seconds.Export = time.Since(began).Seconds()
 	run.Seconds.Total = time.Since(run.Started).Seconds()
 	if r.Study != nil {
-		if err := stage.Write(ctx, metricsFile(Diagnose(r), run, opts.Dir)); err != nil {
+		if err := stage.Write(ctx, metricsFile(d, run, opts.Dir)); err != nil {
 			return err
 		}
 	}

@@ -35,16 +35,17 @@ func (p dirPattern) regexp() *regexp.Regexp {
 func (p dirPattern) latest() string {
 	dirs, _ := filepath.Glob(strings.NewReplacer("{date}", "*", "{time}", "*", "[", "[[]", "*", "[*]", "?", "[?]").Replace(string(p)))
 	pattern := p.regexp()
-	moment := func(dir string) string {
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !pattern.MatchString(dir) })
+	moments := make(map[string]string, len(dirs))
+	for _, dir := range dirs {
+		moments[dir] = pattern.ReplaceAllString(dir, "${date} ${time}")
 		if !strings.Contains(string(p), "{date}") { // a time of day alone does not say which is newer
 			if run, err := export.ReadRun(dir); err == nil {
-				return run.Started.UTC().Format("20060102150405.000000000")
+				moments[dir] = run.Started.UTC().Format("20060102150405.000000000")
 			}
 		}
-		return pattern.ReplaceAllString(dir, "${date} ${time}")
 	}
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !pattern.MatchString(dir) })
-	slices.SortFunc(dirs, func(a, b string) int { return strings.Compare(moment(b), moment(a)) })
+	slices.SortFunc(dirs, func(a, b string) int { return strings.Compare(moments[b], moments[a]) })
 	for _, dir := range dirs {
 		if _, err := os.Stat(filepath.Join(dir, folder.Marker)); err != nil {
 			continue

@@ -38,10 +38,11 @@ func (j *job) export(ctx context.Context, f *folder.Folder, id identity, store v
 	if r.Study != nil {
 		run.Seconds.Start, run.Seconds.Iterate = j.fitSeconds(r.Study.Fit.Seconds)
 	}
-	if err := export.Write(ctx, f, r, j.Export, run); err != nil {
+	d := export.Diagnose(r)
+	if err := export.Write(ctx, f, r, d, j.Export, run); err != nil {
 		return nil, err
 	}
-	return &Outcome{Diagnostics: export.Diagnose(r), Dir: j.dir, Seconds: time.Since(j.began).Seconds()}, f.ForgetTasks()
+	return &Outcome{Diagnostics: d, Dir: j.dir, Seconds: time.Since(j.began).Seconds()}, f.ForgetTasks()
 }
 
 func (j *job) result(store validate.Store) (r *export.Result, err error) {

@@ -43,12 +43,6 @@ func (j *job) current(f *folder.Folder) (*Outcome, error) {
 		return nil, err
 	}
 	d, err := export.ReadDiagnostics(j.dir)
-	return &Outcome{
-			Diagnostics: d,
-			Dir:         j.dir,
-			Skipped:     true,
-		}, cmp.Or(
-			err,
-			f.Tasks(run.Tasks).Forget(),
-		) // its run may have been killed before it could
+	// Its run may have been killed before it could forget its tasks.
+	return &Outcome{Diagnostics: d, Dir: j.dir, Skipped: true}, cmp.Or(err, f.Tasks(run.Tasks).Forget())
 }

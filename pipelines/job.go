@@ -33,6 +33,7 @@ type job struct {
 	own     bool   // which is a result of this pipeline
 	data    *data
 	study   *validate.Study
+	rounds  [][]validate.Task // the study's; only read, since batches share them
 	seconds export.Seconds
 }
 
@@ -60,17 +61,13 @@ func (j *job) open() (err error) {
 }
 
 func (j *job) plan() (err error) {
-	if j.Decompose != nil {
-		j.study, err = validate.New(j.data.Tensor, j.Decompose.Options, j.earlierModel())
+	if j.Decompose == nil {
+		return nil
+	}
+	if j.study, err = validate.New(j.data.Tensor, j.Decompose.Options, j.earlierModel()); err == nil {
+		j.rounds = j.study.Rounds()
 	}
 	return err
 }
 
-func (j *job) rounds() [][]validate.Task {
-	if j.study == nil {
-		return nil
-	}
-	return j.study.Rounds()
-}
-
-func (j *job) tasks() []validate.Task { return slices.Concat(j.rounds()...) }
+func (j *job) tasks() []validate.Task { return slices.Concat(j.rounds...) }

@@ -188,7 +188,7 @@ func readGrid(path string, axes tensor.Axes) (*reshape.Grid, error) {
 
 // Costs estimates the work of each task, by round. A round needs those before it.
 func (p *Prepared) Costs() (costs [][]float64) {
-	for _, tasks := range p.job.rounds() {
+	for _, tasks := range p.job.rounds {
 		round := make([]float64, len(tasks))
 		for i, t := range tasks {
 			round[i] = p.job.study.Cost(t)
@@ -204,7 +204,7 @@ func (p *Prepared) Fit(ctx context.Context, round, from, to, threads int) error 
 	if err != nil {
 		return err
 	}
-	tasks := slices.Clip(p.job.rounds()[round][from:to])
+	tasks := slices.Clip(p.job.rounds[round][from:to])
 	err = p.job.study.Run(ctx, tasks, f.Tasks(p.Key), validate.Effort{Threads: threads})
 	return p.job.places.Locate(cmp.Or(err, f.Close()))
 }
@@ -219,7 +219,7 @@ func (p *Prepared) Export(ctx context.Context, threads int) (outcome *Outcome, e
 	j, store := *p.job, f.Tasks(p.Key)
 	j.Threads = threads
 	j.seconds.Iterate = time.Since(j.began).Seconds() - j.seconds.Ingest - j.seconds.Reshape
-	if err := j.fit(ctx, store, j.rounds()...); err != nil {
+	if err := j.fit(ctx, store, j.rounds...); err != nil {
 		return nil, err
 	}
 	return j.export(ctx, f, p.id, store)

@@ -31,9 +31,10 @@ type Event struct {
 func (j *job) fit(ctx context.Context, store validate.Store, rounds ...[]validate.Task) error {
 	var done atomic.Int64
 	total := int64(len(slices.Concat(rounds...)))
+	pending := make([][]validate.Task, len(rounds))
 	for i, tasks := range rounds {
-		rounds[i] = slices.DeleteFunc(slices.Clone(tasks), store.Has)
-		done.Add(int64(len(tasks) - len(rounds[i])))
+		pending[i] = slices.DeleteFunc(slices.Clone(tasks), store.Has)
+		done.Add(int64(len(tasks) - len(pending[i])))
 	}
 	effort := validate.Effort{Threads: j.Threads}
 	if total > 1 {
@@ -43,7 +44,7 @@ func (j *job) fit(ctx context.Context, store validate.Store, rounds ...[]validat
 		j.Progress(Event{Stage: Fitting})
 		effort.Sweep = j.sweepProgress()
 	}
-	for _, tasks := range rounds {
+	for _, tasks := range pending {
 		if err := j.study.Run(ctx, tasks, store, effort); err != nil {
 			return err
 		}

@@ -28,7 +28,7 @@ func (p *Pipeline) Run(ctx context.Context, opts RunOptions) (outcome *Outcome, 
 			return nil, err
 		}
 		began := time.Now()
-		if err := j.fit(ctx, store, j.rounds()...); err != nil {
+		if err := j.fit(ctx, store, j.rounds...); err != nil {
 			return nil, err
 		}
 		j.seconds.Iterate = time.Since(began).Seconds()

@@ -56,7 +56,7 @@ func (p *Pipeline) RunShard(ctx context.Context, opts RunOptions, shard Shard) (
 }
 
 func (j *job) fitShard(ctx context.Context, f *folder.Folder, shard Shard) (ShardOutcome, error) {
-	rounds := j.rounds()
+	rounds := j.rounds
 	own := shard.of(rounds[0])
 	result := ShardOutcome{Dir: j.dir, Stored: len(own), Fits: len(slices.Concat(rounds...))}
 	id, err := j.identify()

@@ -25,9 +25,7 @@ func (s *store) fill(g *Grid, slots [][]int, how Duplicates, threads int) (share
 	if s.scatter(cells, steps, threads) {
 		return shared
 	}
-	for i := range cells {
-		cells[i] = math.NaN()
-	}
+	setMissing(cells)
 	each(s.blocks, steps, func(offsets []int, values []float64) bool {
 		for i, offset := range offsets {
 			switch old := cells[offset]; {

@@ -29,8 +29,9 @@ func (g *Grid) Tensor() (*tensor.Dense, error) {
 // Clone returns a copy with cells of its own.
 func (g *Grid) Clone() *Grid { return &Grid{g.Axes, slices.Clone(g.Cells)} }
 
-func missingCells(n int) []float64 {
-	cells := tensor.Alloc(n)
+func missingCells(n int) []float64 { return setMissing(tensor.Alloc(n)) }
+
+func setMissing(cells []float64) []float64 {
 	for i := range cells {
 		cells[i] = math.NaN()
 	}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tpipe-dev/tpipe/cmd/internal/console"
 	"github.com/tpipe-dev/tpipe/export"
-	"github.com/tpipe-dev/tpipe/ingest"
+	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
@@ -72,8 +72,7 @@ func (s *submission) run(ctx context.Context, p *pipelines.Pipeline, request Req
 		request,
 	)
 	if _, busy := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); busy {
-		return &problem.Error{Kind: problem.Busy, Where: ingest.Shown(p.Export.Dir), Message: "another run holds this folder",
-			Hint: "wait for it, or end it with temporal workflow cancel --workflow-id " + idFor(p)}
+		return folder.Busy(p.Export.Dir).WithHint("wait for it, or end it with temporal workflow cancel --workflow-id %s", idFor(p))
 	} else if err != nil {
 		return err
 	}

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tpipe-dev/tpipe/cmd/internal/console"
+	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/pipelines"
 	"github.com/tpipe-dev/tpipe/pipelines/examples"
@@ -51,10 +51,7 @@ Examples:
 }
 
 func save(ctx context.Context, name string, contents []byte) error {
-	return pipelines.WriteFile(ctx, name, func(w io.Writer) error {
-		_, err := w.Write(contents)
-		return err
-	})
+	return pipelines.WriteFile(ctx, name, folder.Bytes(name, contents).Write)
 }
 
 func initFromData(c *cli.Context, out *console.Console, s *console.Summary) error {

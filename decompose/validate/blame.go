@@ -23,6 +23,14 @@ type Outlier struct {
 	excess      float64
 }
 
+// Culprit returns the first label behind a residual that is past its limit, or nil.
+func (o Outlier) Culprit() *Blame {
+	if o.Reason != "residual" || len(o.Behind) == 0 {
+		return nil
+	}
+	return &o.Behind[0]
+}
+
 // Blame is a label's share of a slice's squared residual.
 type Blame struct {
 	Axis  string       `json:"axis"`

@@ -194,12 +194,13 @@ func (s *Study) warnOfSlices(w *warnings, r *Result) {
 			if o.mode != mode {
 				continue
 			}
-			if odd = append(odd, o.Label); len(odd) == 1 && o.Reason == "residual" && len(o.Behind) > 0 {
+			odd = append(odd, o.Label)
+			if culprit := o.Culprit(); culprit != nil && len(odd) == 1 {
 				cause = fmt.Sprintf(
 					" %s %s holds %.0f%% of the residual of %s.",
-					o.Behind[0].Axis,
-					problem.Quote(o.Behind[0].Label),
-					100*o.Behind[0].Share,
+					culprit.Axis,
+					problem.Quote(culprit.Label),
+					100*culprit.Share,
 					problem.Quote(o.Label),
 				)
 			}

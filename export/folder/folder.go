@@ -70,12 +70,7 @@ func open(dir string, try func(*flock.Flock) (bool, error)) (*Folder, error) {
 		return nil, cannotWrite(dir, err)
 	}
 	if !locked {
-		return nil, &problem.Error{
-			Kind:    problem.Busy,
-			Where:   ingest.Shown(dir),
-			Message: "another run holds this folder",
-			Hint:    "wait for it to end, or set another export.dir",
-		}
+		return nil, Busy(dir).WithHint("wait for it to end, or set another export.dir")
 	}
 	if f.root, err = os.OpenRoot(dir); err != nil {
 		return nil, errors.Join(cannotWrite(dir, err), f.lock.Close())
@@ -128,4 +123,9 @@ func (f *Folder) readJSON(name string, value any) error {
 		return err
 	}
 	return json.Unmarshal(text, value)
+}
+
+// Busy returns the error for a folder that another run holds.
+func Busy(dir string) *problem.Error {
+	return &problem.Error{Kind: problem.Busy, Where: ingest.Shown(dir), Message: "another run holds this folder"}
 }

@@ -59,8 +59,10 @@ func (s *Stage) Write(ctx context.Context, files ...File) error {
 	group.SetLimit(abreast)
 	hashes := make([]string, len(files))
 	for i, file := range files {
-		group.Go(func() (err error) {
-			hashes[i], err = s.folder.write(inner, path.Join(stageDir, file.Name), file.Write)
+		group.Go(func() error {
+			sum := sha256.New()
+			err := s.folder.write(inner, path.Join(stageDir, file.Name), file.Write, sum)
+			hashes[i] = hex.EncodeToString(sum.Sum(nil))
 			return err
 		})
 	}
@@ -86,22 +88,22 @@ func (s *Stage) Discard() error {
 	return s.folder.root.RemoveAll(stageDir)
 }
 
-func (f *Folder) write(ctx context.Context, name string, write func(io.Writer) error) (hash string, err error) {
+// write makes a file and syncs it. tee gets the same bytes.
+func (f *Folder) write(ctx context.Context, name string, write func(io.Writer) error, tee io.Writer) error {
 	if err := f.root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return "", err
+		return err
 	}
 	file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {
-		return "", err
+		return err
 	}
-	sum := sha256.New()
-	out := bufio.NewWriterSize(io.MultiWriter(untilDone{ctx}, file, sum), 32<<10)
+	out := bufio.NewWriterSize(io.MultiWriter(untilDone{ctx}, file, tee), 32<<10)
 	if err = write(out); err == nil {
 		if err = out.Flush(); err == nil {
 			err = file.Sync()
 		}
 	}
-	return hex.EncodeToString(sum.Sum(nil)), errors.Join(err, file.Close())
+	return errors.Join(err, file.Close())
 }
 
 // untilDone fails a long write once its context ends.

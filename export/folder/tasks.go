@@ -8,6 +8,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -47,7 +48,7 @@ func (f *Folder) HasTasks() bool { return f.has(tasksDir) }
 func (s *Tasks) Keep(ctx context.Context, files ...File) error {
 	for _, file := range files {
 		name := path.Join(tasksDir, s.key, file.Name)
-		_, err := s.folder.write(ctx, name+".draft", file.Write)
+		err := s.folder.write(ctx, name+".draft", file.Write, io.Discard)
 		if err == nil {
 			err = s.folder.root.Rename(name+".draft", name)
 		}

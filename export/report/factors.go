@@ -95,7 +95,8 @@ func positions(axis tensor.Axis) (xs []float64, scale chart.Scale) {
 	scale = chart.Whole
 	for _, text := range axis.Labels {
 		x, ok := label.Number(text)
-		if date, isDate := label.Date(text, ""); axis.Kind == tensor.Date {
+		if axis.Kind == tensor.Date {
+			date, isDate := label.Date(text, "")
 			x, ok, scale = float64(date.Unix()), isDate, chart.Time
 		} else if x != math.Trunc(x) {
 			scale = chart.Linear

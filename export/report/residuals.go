@@ -100,14 +100,9 @@ func outlierTable(outliers []validate.Outlier) table {
 		why := "its loadings lie far from the others'"
 		if o.Reason == "residual" {
 			why = "its residual is past the limit"
-			if len(o.Behind) > 0 {
-				why += fmt.Sprintf(
-					", with %.0f%% of it in %s %s",
-					100*o.Behind[0].Share,
-					o.Behind[0].Axis,
-					problem.Quote(o.Behind[0].Label),
-				)
-			}
+		}
+		if culprit := o.Culprit(); culprit != nil {
+			why += fmt.Sprintf(", with %.0f%% of it in %s %s", 100*culprit.Share, culprit.Axis, problem.Quote(culprit.Label))
 		}
 		var lines []string
 		for _, c := range o.Cells[:min(len(o.Cells), cells)] {
