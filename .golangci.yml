@@ -7,6 +7,7 @@ linters:
     - gocognit
     - gocritic
     - intrange
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -20,15 +21,19 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     gocognit:
       min-complexity: 25
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # A struct tag cannot be wrapped.
+      - {linters: [lll], source: '`json:"'}
 formatters:
-  enable: [gofmt, goimports, golines]
+  enable: [gofmt, goimports]
   settings:
-    golines:
-      max-len: 140
-      reformat-tags: false
     goimports:
       local-prefixes: [github.com/tpipe-dev/tpipe]
 issues:

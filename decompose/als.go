@@ -6,8 +6,9 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/decompose/internal/solve"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // iterate is a model during the fit, with the Gram matrix of each factor.
@@ -18,18 +19,20 @@ type iterate struct {
 
 // als is the state of one CP fit.
 type als struct {
-	*data
-	team   *team.Team
+	data   *data
+	kernel kernel.Kernel
+	shape  tensor.Shape
+	pool   *pool.Pool
 	tree   *contract.Tree
 	opts   Options
 	rank   int
 	random random
 
-	now      iterate
-	score    score     // of now
-	carried  []float64 // the lengths taken from the factor solved last, for the next to take up
-	vanished bool      // some component has
-	versions uint64
+	current     iterate
+	score       score     // of current
+	columnNorms []float64 // taken out of the factor that was solved last; the next solve absorbs them
+	vanished    bool      // a component shrank to nothing, and was given a new direction
+	versions    uint64
 
 	mttkrp  []kernel.Matrix
 	system  *solve.System
@@ -38,15 +41,15 @@ type als struct {
 }
 
 // sweepEffort is a few passes: they cost little beside the MTTKRP, but the other factors are about to change.
-var sweepEffort = solve.Effort{Passes: 10, Settle: 1e-3}
+var sweepEffort = solve.Effort{Passes: 10, Tolerance: 1e-3}
 
-func newALS(d *data, t *team.Team, passer contract.Passer, job Job) *als {
+func newALS(d *data, workers *pool.Pool, passer contract.Passer, job Job) *als {
 	a := &als{
-		data: d, team: t, tree: contract.NewTree(d.kernel, t, passer, d.x, job.Rank),
+		data: d, kernel: d.kernel, shape: d.x.Shape(), pool: workers, tree: contract.NewTree(d.kernel, workers, passer, d.x, job.Rank),
 		opts: job.Options, rank: job.Rank, random: newRandom(d.kernel, job.Options),
 		system: solve.New(d.kernel, job.Rank), effort: sweepEffort,
 	}
-	a.now = a.newIterate()
+	a.current = a.newIterate()
 	for _, n := range d.x.Shape() {
 		a.mttkrp = append(a.mttkrp, kernel.NewMatrix(a.rank, n))
 	}
@@ -57,14 +60,14 @@ func newALS(d *data, t *team.Team, passer contract.Passer, job Job) *als {
 }
 
 func (a *als) newIterate() iterate {
-	it := iterate{Factors: contract.NewFactors(a.x.Shape(), a.rank)}
+	it := iterate{Factors: contract.NewFactors(a.shape, a.rank)}
 	for range it.Factors {
 		it.grams = append(it.grams, kernel.NewMatrix(a.rank, a.rank))
 	}
 	return it
 }
 
-// changed must be called when a factor has.
+// changed renews a factor's version and Gram matrix. Call it after every change to the factor.
 func (a *als) changed(it iterate, mode int) {
 	a.versions++
 	f := &it.Factors[mode]
@@ -72,7 +75,7 @@ func (a *als) changed(it iterate, mode int) {
 	a.kernel.MulT(it.grams[mode], f.Matrix, f.Matrix)
 }
 
-func (a *als) last() int { return a.x.Order() - 1 }
+func (a *als) last() int { return len(a.shape) - 1 }
 
 func (a *als) nonnegative(mode int) bool { return slices.Contains(a.opts.Nonnegative, mode) }
 
@@ -81,21 +84,21 @@ func (a *als) sweep(n int) {
 	if a.missing != nil {
 		a.missing.beginSweep(n)
 	}
-	for mode := range a.now.Factors {
+	for mode := range a.current.Factors {
 		a.solve(mode)
-		a.settle(mode)
+		a.normalizeColumns(mode)
 	}
-	a.score = a.scoreOf(a.now, a.last())
+	a.score = a.scoreOf(a.current, a.last())
 }
 
 // solve replaces a factor with the least-squares one.
 func (a *als) solve(mode int) {
-	f := a.now.Factors[mode].Matrix
-	a.tree.MTTKRP(a.mttkrp[mode], a.now.Factors, mode)
-	a.fillNormal(a.now, mode)
+	f := a.current.Factors[mode].Matrix
+	a.tree.MTTKRP(a.mttkrp[mode], a.current.Factors, mode)
+	a.hadamardGrams(a.current, mode)
 	a.addRidge(mode)
 	if a.nonnegative(mode) {
-		for r, length := range a.carried {
+		for r, length := range a.columnNorms {
 			a.kernel.Scale(f.Row(r), length, f.Row(r))
 		}
 	}
@@ -114,9 +117,9 @@ func (a *als) solveSystem(s *solve.System, mode int, x, b kernel.Matrix) {
 	}
 }
 
-// fillNormal sets up a mode's normal matrix: the product, cell by cell, of the other modes' Gram matrices.
-func (a *als) fillNormal(it iterate, mode int) {
-	normal, order := a.system.Normal, len(it.grams)
+// hadamardGrams sets up a mode's normal matrix: the product, cell by cell, of the other modes' Gram matrices.
+func (a *als) hadamardGrams(it iterate, mode int) {
+	normal, order := a.system.Gram, len(it.grams)
 	for r := range a.rank {
 		row, first := normal.Row(r), it.grams[(mode+1)%order].Row(r)
 		for i := 2; i < order; i, first = i+1, row {
@@ -125,7 +128,7 @@ func (a *als) fillNormal(it iterate, mode int) {
 				row[s] = v * gram[s]
 			}
 		}
-		a.system.Size[r] = row[r]
+		a.system.Diag[r] = row[r]
 	}
 }
 
@@ -147,36 +150,36 @@ func (it iterate) weight(r int) float64 { return it.norm(r, -1) }
 // lies dormant at the second, pointing in a new direction, until a solve finds a use for it.
 const vanishing, dormant = 1e-11, 1e-20
 
-// settle follows a solve: it moves the scale out of every factor but the last, and reseeds a component that vanished.
-func (a *als) settle(mode int) {
-	norm, f := math.Sqrt(a.SumSquares), a.now.Factors[mode]
+// normalizeColumns follows a solve: it moves the scale out of every factor but the last, and reseeds a component that vanished.
+func (a *als) normalizeColumns(mode int) {
+	norm, f := math.Sqrt(a.data.summary.SumSquares), a.current.Factors[mode]
 	for r := range a.rank {
 		row := f.Row(r)
-		length, others := math.Sqrt(a.kernel.Dot(row, row)), a.now.norm(r, mode)
+		length, others := math.Sqrt(a.kernel.Dot(row, row)), a.current.norm(r, mode)
 		if !(length*others > vanishing*norm) {
 			a.vanished, length = true, dormant*norm/others
 			a.random.unit(row, a.nonnegative(mode))
 			a.kernel.Scale(row, length, row)
 		}
-		a.carried[r] = 1
+		a.columnNorms[r] = 1
 		if mode != a.last() {
-			a.carried[r] = length
+			a.columnNorms[r] = length
 			a.kernel.Scale(row, 1/length, row)
 		}
 	}
-	a.changed(a.now, mode)
+	a.changed(a.current, mode)
 }
 
 // singular reports whether a component is dormant, or some mode's system has no unique solution.
 func (a *als) singular() bool {
-	for mode := range a.now.Factors {
-		a.fillNormal(a.now, mode)
+	for mode := range a.current.Factors {
+		a.hadamardGrams(a.current, mode)
 		if a.system.Singular() {
 			return true
 		}
 	}
 	for r := range a.rank {
-		if a.now.weight(r) < vanishing*math.Sqrt(a.SumSquares) {
+		if a.current.weight(r) < vanishing*math.Sqrt(a.data.summary.SumSquares) {
 			return true
 		}
 	}

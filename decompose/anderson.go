@@ -13,8 +13,9 @@ const andersonMemory = 5
 // anderson treats a sweep as a fixed-point map of the norm-balanced factors, laid end to end as one vector.
 // It tries the mix of the last sweeps' results whose moves come closest to cancelling.
 type anderson struct {
-	*als
-	ahead iterate
+	als       *als
+	kernel    kernel.Kernel
+	candidate iterate
 
 	from, to, move     []float64 // of the latest sweep
 	lastTo, lastMove   []float64
@@ -27,12 +28,12 @@ type anderson struct {
 
 func newAnderson(a *als) *anderson {
 	n := 0
-	for _, length := range a.x.Shape() {
+	for _, length := range a.shape {
 		n += a.rank * length
 	}
 	v := kernel.NewMatrix(6, n)
 	return &anderson{
-		als: a, ahead: a.newIterate(),
+		als: a, kernel: a.kernel, candidate: a.newIterate(),
 		from: v.Row(0), to: v.Row(1), move: v.Row(2), lastTo: v.Row(3), lastMove: v.Row(4), extra: v.Row(5),
 		toDiffs: kernel.NewMatrix(andersonMemory, n), moveDiffs: kernel.NewMatrix(andersonMemory, n),
 		mixing:  solve.New(a.kernel, andersonMemory),
@@ -44,31 +45,31 @@ func (s *anderson) before(int) { s.balance(s.from) }
 
 // balance writes the current model to dst, with each component's norm spread evenly.
 func (s *anderson) balance(dst []float64) {
-	for r := range s.rank {
-		length := math.Pow(s.now.weight(r), 1/float64(s.x.Order()))
-		for mode, f := range s.now.Factors {
-			s.kernel.Scale(dst[:f.Cols], length/math.Sqrt(s.now.grams[mode].At(r, r)), f.Row(r))
+	for r := range s.als.rank {
+		length := math.Pow(s.als.current.weight(r), 1/float64(len(s.als.shape)))
+		for mode, f := range s.als.current.Factors {
+			s.kernel.Scale(dst[:f.Cols], length/math.Sqrt(s.als.current.grams[mode].At(r, r)), f.Row(r))
 			dst = dst[f.Cols:]
 		}
 	}
 }
 
 func (s *anderson) try(sweep int) (step float64, accepted bool) {
-	s.remember(sweep)
+	s.recordResidual(sweep)
 	if sweep < 3 || sweep%2 != 0 { // a plain sweep between two mixes makes both better, and costs less
 		return 0, false
 	}
 	s.extrapolate()
 	for _, step = range [...]float64{1, 0.25} {
-		s.stepAhead(step)
-		if s.adoptIfBetter(&s.ahead, 0) {
+		s.fillCandidate(step)
+		if s.als.adoptIfBetter(&s.candidate, 0) {
 			return step, true
 		}
 	}
 	return step, false
 }
 
-func (s *anderson) remember(sweep int) {
+func (s *anderson) recordResidual(sweep int) {
 	s.to, s.lastTo, s.move, s.lastMove = s.lastTo, s.to, s.lastMove, s.move
 	s.balance(s.to)
 	s.subtract(s.move, s.to, s.from)
@@ -86,12 +87,12 @@ func (s *anderson) subtract(dst, a, b []float64) {
 
 // extrapolate sets the extra step, turned so that it does not point against the sweep's own.
 func (s *anderson) extrapolate() {
-	s.kernel.MulT(s.mixing.Normal, s.moveDiffs, s.moveDiffs)
+	s.kernel.MulT(s.mixing.Gram, s.moveDiffs, s.moveDiffs)
 	s.kernel.MulT(s.overlap, s.moveDiffs, kernel.Vector(s.move))
-	for i := range s.mixing.Size {
+	for i := range s.mixing.Diag {
 		// A trace of damping keeps the system regular, and gives an empty row no share.
-		s.mixing.Size[i] = max(s.mixing.Normal.At(i, i)*(1+1e-10), 1e-300)
-		s.mixing.Normal.Set(i, i, s.mixing.Size[i])
+		s.mixing.Diag[i] = max(s.mixing.Gram.At(i, i)*(1+1e-10), 1e-300)
+		s.mixing.Gram.Set(i, i, s.mixing.Diag[i])
 	}
 	s.mixing.Solve(s.mix, s.overlap)
 	s.kernel.TMul(kernel.Vector(s.extra), s.mix, s.toDiffs)
@@ -100,14 +101,14 @@ func (s *anderson) extrapolate() {
 	}
 }
 
-func (s *anderson) stepAhead(step float64) {
+func (s *anderson) fillCandidate(step float64) {
 	to, extra := s.to, s.extra
-	for r := range s.rank {
-		for _, f := range s.ahead.Factors {
+	for r := range s.als.rank {
+		for _, f := range s.candidate.Factors {
 			copy(f.Row(r), to)
 			s.kernel.AddScaled(f.Row(r), step, extra[:f.Cols])
 			to, extra = to[f.Cols:], extra[f.Cols:]
 		}
 	}
-	s.propose(s.ahead)
+	s.als.propose(s.candidate)
 }

@@ -158,12 +158,7 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"nonnegative": {1, with(func(o *Options) { o.Nonnegative = []int{3} })},
 		"follow":      {1, with(func(o *Options) { o.From = randomModel(shapeQ, 1, seeded(1).Float64) })},
 	} {
-		if _, err := CP(
-			t.Context(),
-			x,
-			job.Rank,
-			job.Options,
-		); problem.KindOf(err) != problem.Pipeline ||
+		if _, err := CP(t.Context(), x, job.Rank, job.Options); problem.KindOf(err) != problem.Pipeline ||
 			!strings.Contains(err.Error(), setting) {
 			t.Errorf("%s: got %v", setting, err)
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -18,18 +18,18 @@ import (
 // With each factor written U·Σ·Vᵀ, the core is C = X ×ᵢ Σᵢ⁻¹Uᵢᵀ turned by the Vᵢ. So ‖G‖ = ‖C‖, G's diagonal
 // follows from C, and nothing larger than the tensor is formed, even at a rank above a mode's length.
 func CoreConsistency(x *tensor.Dense, m *Model, threads int) float64 {
-	k, t := anyKernel(), team.New(context.Background(), threads)
-	defer t.Close()
-	x, unit := x.Moderated()
+	k, workers := anyKernel(), pool.New(context.Background(), threads)
+	defer workers.Close()
+	x, unit := x.Rescaled()
 	balanced := m.balanced(unit)
 	inverses, turns := make([]kernel.Matrix, x.Order()), make(contract.Factors, x.Order())
 	for mode, f := range balanced.Factors {
-		inverses[mode], turns[mode].Matrix = thinInverse(f)
+		inverses[mode], turns[mode].Matrix = pseudoinverse(f)
 		if inverses[mode].Rows == 0 {
 			return math.NaN()
 		}
 	}
-	core := compress(k, contract.NewRunner(k, t), x, balanced, inverses)
+	core := compress(k, contract.NewRunner(k, workers), x, balanced, inverses)
 	distance := k.Dot(core.Data, core.Data) + float64(m.Rank())
 	diagonal := kernel.NewMatrix(1, core.Rows)
 	for r := range m.Rank() {
@@ -60,8 +60,8 @@ func (m *Model) balanced(unit float64) *Model {
 	return b
 }
 
-// thinInverse returns Σ⁻¹Uᵀ and V, without the directions that f lacks.
-func thinInverse(f *mat.Dense) (inverse, turn kernel.Matrix) {
+// pseudoinverse returns Σ⁻¹Uᵀ and V, without the directions that f lacks.
+func pseudoinverse(f *mat.Dense) (inverse, turn kernel.Matrix) {
 	var svd mat.SVD
 	if !svd.Factorize(f, mat.SVDThin) {
 		return inverse, turn

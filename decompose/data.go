@@ -10,20 +10,20 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/gaps"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/decompose/internal/spectral"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // data is a tensor made ready for fitting, which all its fits share.
 type data struct {
-	tensor.Summary
-	kernel kernel.Kernel
-	x      *tensor.Dense // in moderate units, and without its empty slices
-	unit   float64
-	shape  tensor.Shape // with them
-	kept   [][]int      // the slices that x has, by mode
-	gaps   *gaps.Index  // nil if no cell is missing
+	summary tensor.Summary // of x
+	kernel  kernel.Kernel
+	x       *tensor.Dense // rescaled if its units are extreme, and without its empty slices
+	unit    float64
+	shape   tensor.Shape // of the original tensor, empty slices included
+	kept    [][]int      // the slices that x has, by mode
+	gaps    *gaps.Index  // nil if no cell is missing
 
 	unfoldings [contract.MaxOrder]struct {
 		sync.Mutex
@@ -31,7 +31,7 @@ type data struct {
 	}
 }
 
-func prepare(t *team.Team, x *tensor.Dense, jobs ...Job) (*data, error) {
+func prepare(workers *pool.Pool, x *tensor.Dense, jobs ...Job) (*data, error) {
 	k, err := selectKernel()
 	if err == nil {
 		err = check(x, jobs)
@@ -39,12 +39,12 @@ func prepare(t *team.Team, x *tensor.Dense, jobs ...Job) (*data, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newData(k, t, x), t.Err()
+	return newData(k, workers, x), workers.Err()
 }
 
-func newData(k kernel.Kernel, t *team.Team, x *tensor.Dense) *data {
+func newData(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense) *data {
 	d := &data{kernel: k, shape: x.Shape()}
-	d.x, d.unit = x.Moderated()
+	d.x, d.unit = x.Rescaled()
 	for mode, counts := range x.Observed() {
 		kept := make([]int, 0, len(counts))
 		for i, count := range counts {
@@ -57,22 +57,22 @@ func newData(k kernel.Kernel, t *team.Team, x *tensor.Dense) *data {
 			d.x = d.x.Take(mode, kept)
 		}
 	}
-	d.Summary = d.x.Summary()
-	if d.Missing > 0 {
-		d.gaps = gaps.NewIndex(t, d.x)
+	d.summary = d.x.Summary()
+	if d.summary.Missing > 0 {
+		d.gaps = gaps.NewIndex(workers, d.x)
 	}
 	return d
 }
 
 // leading returns the largest squared singular values of a mode's unfolding, and their vectors as rows.
-func (d *data) leading(t *team.Team, mode, count int) ([]float64, kernel.Matrix) {
+func (d *data) leading(workers *pool.Pool, mode, count int) ([]float64, kernel.Matrix) {
 	u := &d.unfoldings[mode]
 	u.Lock()
 	defer u.Unlock()
 	if u.kept == nil {
-		u.kept = spectral.Unfold(d.kernel, t, d.x, mode)
+		u.kept = spectral.Unfold(d.kernel, workers, d.x, mode)
 	}
-	return u.kept.Leading(t, count)
+	return u.kept.Leading(workers, count)
 }
 
 // importFactor copies a factor of the original tensor's shape into dst, and returns how many of its rows were NaN.
@@ -99,8 +99,8 @@ func (d *data) exportFactor(src kernel.Matrix, mode int) *mat.Dense {
 }
 
 // conclude gives fit the model in normal form, in the shape and units of the original tensor, and its residuals.
-func (d *data) conclude(t *team.Team, fit *Fit, f contract.Factors, nonnegative []int) {
-	fit.Residuals = measure(d.kernel, t, d.x, f)
+func (d *data) conclude(workers *pool.Pool, fit *Fit, f contract.Factors, nonnegative []int) {
+	fit.Residuals = measure(d.kernel, workers, d.x, f)
 	fit.Unit, fit.Trace = d.unit, slices.Clone(fit.Trace) // without its spare room
 	for mode, measured := range fit.Slices {
 		fit.Slices[mode] = make([]Misfit, d.shape[mode])
@@ -108,7 +108,7 @@ func (d *data) conclude(t *team.Team, fit *Fit, f contract.Factors, nonnegative 
 			fit.Slices[mode][slice] = measured[i]
 		}
 	}
-	weights, normal := normalForm(d.kernel, f, nonnegative)
+	weights, normal := canonicalize(d.kernel, f, nonnegative)
 	d.kernel.Scale(weights, d.unit, weights)
 	fit.Model = Model{Weights: weights}
 	for mode := range normal {

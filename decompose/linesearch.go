@@ -6,17 +6,17 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 )
 
-// search looks for a better model beyond the one that a sweep reached.
-type search interface {
+// lineSearch looks for a better model beyond the one that a sweep reached.
+type lineSearch interface {
 	before(sweep int)
 	// try returns the length of the step that it tried, or 0, and whether it took it.
 	try(sweep int) (step float64, accepted bool)
 }
 
-func (a *als) newSearch() search {
+func (a *als) newLineSearch() lineSearch {
 	switch a.opts.LineSearch {
 	case Bro:
-		return &bro{als: a, old: contract.NewFactors(a.x.Shape(), a.rank), ahead: a.newIterate(), quotient: 2}
+		return &bro{als: a, old: contract.NewFactors(a.shape, a.rank), candidate: a.newIterate(), root: 2}
 	case Anderson:
 		return newAnderson(a)
 	}
@@ -28,17 +28,17 @@ type noSearch struct{}
 func (noSearch) before(int)              {}
 func (noSearch) try(int) (float64, bool) { return 0, false }
 
-// bro extends every other sweep's move N^(1/quotient) times, N being its number.
+// bro extends every other sweep's move N^(1/root) times, N being its number.
 type bro struct {
-	*als
-	old                  contract.Factors
-	ahead                iterate
-	quotient, rejections int
+	als              *als
+	old              contract.Factors
+	candidate        iterate
+	root, rejections int
 }
 
 func (b *bro) before(sweep int) {
 	if sweep%2 == 0 {
-		b.old.CopyFrom(b.now.Factors)
+		b.old.CopyFrom(b.als.current.Factors)
 	}
 }
 
@@ -46,19 +46,19 @@ func (b *bro) try(sweep int) (step float64, accepted bool) {
 	if sweep%2 != 0 {
 		return 0, false
 	}
-	step = math.Pow(float64(sweep), 1/float64(b.quotient))
-	for mode, f := range b.ahead.Factors {
-		contract.Blend(b.kernel, f.Data, b.old[mode].Data, b.now.Factors[mode].Data, step)
+	step = math.Pow(float64(sweep), 1/float64(b.root))
+	for mode, f := range b.candidate.Factors {
+		contract.Blend(b.als.kernel, f.Data, b.old[mode].Data, b.als.current.Factors[mode].Data, step)
 	}
-	b.propose(b.ahead)
+	b.als.propose(b.candidate)
 	mode := 0
-	if !b.nonnegative(b.tree.Paired()) { // clipping is not linear
-		mode = b.tree.Extrapolate(b.old, b.now.Factors, b.ahead.Factors, step)
+	if !b.als.nonnegative(b.als.tree.Paired()) { // clipping is not linear
+		mode = b.als.tree.Extrapolate(b.old, b.als.current.Factors, b.candidate.Factors, step)
 	}
-	if accepted = b.adoptIfBetter(&b.ahead, mode); accepted {
+	if accepted = b.als.adoptIfBetter(&b.candidate, mode); accepted {
 		b.rejections = 0
 	} else if b.rejections++; b.rejections == 4 {
-		b.quotient, b.rejections = b.quotient+1, 0
+		b.root, b.rejections = b.root+1, 0
 	}
 	return step, accepted
 }
@@ -84,7 +84,7 @@ func (a *als) adoptIfBetter(candidate *iterate, mode int) bool {
 	if !(score.loss < a.score.loss) {
 		return false
 	}
-	a.now, *candidate, a.score = *candidate, a.now, score
+	a.current, *candidate, a.score = *candidate, a.current, score
 	return true
 }
 

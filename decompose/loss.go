@@ -5,37 +5,37 @@ import "math"
 // score is what is known of a model's error without looking at its residuals.
 type score struct {
 	loss        float64
-	unexplained float64 // SSE / SS
+	relativeSSE float64 // SSE / SS
 	penalty     float64 // the ridge's, as a share of SS
-	stray       float64 // Σ (M − μ)² over the missing cells
+	imputedSS   float64 // Σ (M − μ)² over the missing cells
 }
 
 // scoreOf scores a model whose MTTKRP in a mode is at hand, from ‖X − M‖² = ‖X‖² − 2⟨X,M⟩ + ‖M‖².
 func (a *als) scoreOf(it iterate, mode int) score {
-	a.fillNormal(it, mode)
+	a.hadamardGrams(it, mode)
 	inner := a.kernel.Dot(a.mttkrp[mode].Data, it.Factors[mode].Data)
-	sse := a.SumSquares - 2*inner + a.kernel.Dot(a.system.Normal.Data, it.grams[mode].Data)
+	sse := a.data.summary.SumSquares - 2*inner + a.kernel.Dot(a.system.Gram.Data, it.grams[mode].Data)
 	s := score{penalty: a.penalty(it)}
 	if a.missing != nil {
-		s.stray = a.missing.stray(it, mode)
-		sse += float64(a.Missing)*a.Mean*a.Mean - s.stray
+		s.imputedSS = a.missing.imputedSS(it, mode)
+		sse += float64(a.data.summary.Missing)*a.data.summary.Mean*a.data.summary.Mean - s.imputedSS
 	}
 	// The terms cancel. An error below their rounding is noise, and must not pass for a perfect fit.
 	rounding := 0.0
-	for r, others := range a.system.Size {
+	for r, others := range a.system.Diag {
 		rounding += 0x1p-53 * others * it.grams[mode].At(r, r)
 	}
 	sse = max(sse, rounding)
-	s.loss = a.loss(sse, s.penalty, s.stray)
-	s.unexplained = sse / a.SumSquares
+	s.loss = a.loss(sse, s.penalty, s.imputedSS)
+	s.relativeSSE = sse / a.data.summary.SumSquares
 	return s
 }
 
 // loss is the share of the tensor that is unexplained, raised by the ridge and by guesses that stray from the mean.
-func (a *als) loss(sse, penalty, stray float64) float64 {
-	loss := sse/a.SumSquares + penalty
+func (a *als) loss(sse, penalty, imputedSS float64) float64 {
+	loss := sse/a.data.summary.SumSquares + penalty
 	if a.missing != nil {
-		loss *= math.Exp(min(a.missing.prior*stray/a.SumSquares, 700))
+		loss *= math.Exp(min(a.missing.prior*imputedSS/a.data.summary.SumSquares, 700))
 	}
 	return loss
 }
@@ -48,12 +48,12 @@ func (a *als) penalty(it iterate) (sum float64) {
 	for r := range a.rank {
 		sum += a.evenShare(it.weight(r))
 	}
-	return a.opts.Ridge * float64(a.x.Order()) * sum
+	return a.opts.Ridge * float64(len(a.shape)) * sum
 }
 
 // evenShare returns the squared length of each vector of a component, if all are as long.
 func (a *als) evenShare(weight float64) float64 {
-	return math.Pow(weight*weight/a.SumSquares, 1/float64(a.x.Order()))
+	return math.Pow(weight*weight/a.data.summary.SumSquares, 1/float64(len(a.shape)))
 }
 
 // addRidge penalizes the mode's vectors as if the components' norms were spread evenly.
@@ -61,9 +61,9 @@ func (a *als) addRidge(mode int) {
 	if a.opts.Ridge == 0 {
 		return
 	}
-	for r, carried := range a.carried {
-		length := carried * math.Sqrt(a.now.grams[mode].At(r, r))
-		a.system.Size[r] += a.opts.Ridge * a.SumSquares * a.evenShare(length*a.now.norm(r, mode)) / (length * length)
-		a.system.Normal.Set(r, r, a.system.Size[r])
+	for r, columnNorm := range a.columnNorms {
+		length := columnNorm * math.Sqrt(a.current.grams[mode].At(r, r))
+		a.system.Diag[r] += a.opts.Ridge * a.data.summary.SumSquares * a.evenShare(length*a.current.norm(r, mode)) / (length * length)
+		a.system.Gram.Set(r, r, a.system.Diag[r])
 	}
 }

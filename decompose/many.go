@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -21,33 +21,33 @@ func CPMany(ctx context.Context, x *tensor.Dense, jobs []Job, threads int, done 
 		return nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	all := team.New(ctx, threads)
-	defer all.Close()
-	d, err := prepare(all, x, jobs...)
+	workers := pool.New(ctx, threads)
+	defer workers.Close()
+	d, err := prepare(workers, x, jobs...)
 	if err != nil {
 		return err
 	}
 	q := &queue{data: d, jobs: jobs, done: done}
-	abreast, shared := d.abreast(jobs, all.Size())
-	each := max(1, all.Size()/abreast)
-	hub := contract.NewHub(contract.NewRunner(d.kernel, all), abreast, all.Size()/each)
-	for range abreast {
+	concurrency, shared := d.concurrency(jobs, workers.Size())
+	each := max(1, workers.Size()/concurrency)
+	batcher := contract.NewBatcher(contract.NewRunner(d.kernel, workers), concurrency, workers.Size()/each)
+	for range concurrency {
 		group.Go(func() error {
-			t := team.New(ctx, each)
-			defer t.Close()
+			workers := pool.New(ctx, each)
+			defer workers.Close()
 			if !shared {
-				return q.drain(t, contract.NewRunner(d.kernel, t))
+				return q.drain(workers, contract.NewRunner(d.kernel, workers))
 			}
-			hub.Enter()
-			defer hub.Leave()
-			return q.drain(t, hub)
+			batcher.Enter()
+			defer batcher.Leave()
+			return q.drain(workers, batcher)
 		})
 	}
 	return group.Wait()
 }
 
-// abreast returns how many fits to run at once, and whether they should share their passes.
-func (d *data) abreast(jobs []Job, threads int) (fits int, shared bool) {
+// concurrency returns how many fits to run at once, and whether they should share their passes.
+func (d *data) concurrency(jobs []Job, threads int) (fits int, shared bool) {
 	const (
 		cached      = 1 << 21 // cells of a tensor that is not read from memory anyway
 		computeRank = 96      // components in one pass beyond which reading is a small part of it
@@ -77,13 +77,13 @@ type queue struct {
 	failed error
 }
 
-func (q *queue) drain(t *team.Team, passer contract.Passer) error {
+func (q *queue) drain(workers *pool.Pool, passer contract.Passer) error {
 	for {
 		i := int(q.next.Add(1)) - 1
 		if i >= len(q.jobs) {
 			return nil
 		}
-		fit, err := q.data.cp(t, passer, q.jobs[i], time.Now())
+		fit, err := q.data.cp(workers, passer, q.jobs[i], time.Now())
 		if err == nil {
 			err = q.deliver(i, fit)
 		}

@@ -1,5 +1,7 @@
 package decompose
 
+import "github.com/tpipe-dev/tpipe/internal/setting"
+
 // LineSearch names a way to look ahead of the plain sweeps.
 type LineSearch string
 
@@ -15,7 +17,7 @@ type Settings struct {
 	// How CP looks ahead of the plain sweeps.
 	LineSearch LineSearch `json:"line_search,omitempty" jsonschema:"enum=bro,enum=anderson,enum=none,default=bro"`
 	// The most sweeps that a fit may take.
-	MaxSweeps int `json:"max_sweeps,omitempty" jsonschema:"minimum=1,default=2500"`
+	MaxSweeps int `json:"max_sweeps" jsonschema:"minimum=1,default=2500"`
 	// A fit has converged when a sweep lowers its loss by less than this share, or, for the power method,
 	// when its residual is below it. 0 runs exactly max_sweeps.
 	Tolerance float64 `json:"tolerance" jsonschema:"minimum=0,default=1e-8"`
@@ -26,9 +28,7 @@ type Settings struct {
 }
 
 // DefaultSettings returns the settings of a pipeline that makes no choice.
-func DefaultSettings() Settings {
-	return Settings{LineSearch: Bro, MaxSweeps: 2500, Tolerance: 1e-8}
-}
+func DefaultSettings() Settings { return setting.Default[Settings]() }
 
 // Options configure one fit. Start from DefaultOptions.
 type Options struct {

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-// patience is the number of sweeps without a new low of the residual after which the simultaneous map is given up.
-const patience = 10
+// stallSweeps is the number of sweeps without a new low of the residual after which the simultaneous map is given up.
+const stallSweeps = 10
 
 // Power fits a rank-one model to a complete tensor by alternating power iteration.
 func Power(ctx context.Context, x *tensor.Dense, opts Options) (*Fit, error) {
@@ -20,14 +21,14 @@ func Power(ctx context.Context, x *tensor.Dense, opts Options) (*Fit, error) {
 		return nil, problem.BadData("the power method needs a complete tensor, and %d of its %d cells are missing", s.Missing, x.Len()).
 			WithHint("use method: cp with rank: 1")
 	}
-	t := team.New(ctx, opts.Threads)
-	defer t.Close()
+	workers := pool.New(ctx, opts.Threads)
+	defer workers.Close()
 	began := time.Now()
-	d, err := prepare(t, x, Job{1, opts})
+	d, err := prepare(workers, x, Job{1, opts})
 	if err != nil {
 		return nil, err
 	}
-	p := newPower(d, t, opts)
+	p := newPower(d, workers, opts)
 	fit := &Fit{Seconds: Seconds{Start: time.Since(began).Seconds()}}
 
 	began = time.Now()
@@ -39,17 +40,18 @@ func Power(ctx context.Context, x *tensor.Dense, opts Options) (*Fit, error) {
 	model := contract.NewFactors(x.Shape(), 1)
 	model.CopyFrom(p.vectors)
 	d.kernel.Scale(model[0].Data, p.lambda, model[0].Data)
-	d.conclude(t, fit, model, nil)
+	d.conclude(workers, fit, model, nil)
 	fit.Loss = fit.SSE / fit.SS
 	fit.Error = fit.SSE / fit.SS
 	fit.Spike = p.judge(model, fit.Residuals)
-	return fit, t.Err()
+	return fit, workers.Err()
 }
 
 // power is the state of one power iteration.
 type power struct {
-	*data
-	team    *team.Team
+	data    *data
+	kernel  kernel.Kernel
+	pool    *pool.Pool
 	opts    Options
 	joint   *contract.Joint
 	spectra [][]float64 // the leading squared singular values, by mode
@@ -65,16 +67,16 @@ type power struct {
 }
 
 // newPower takes the start. Centering a Gram matrix only shifts its eigenvalues, so the vectors are the plain one's.
-func newPower(d *data, t *team.Team, opts Options) *power {
+func newPower(d *data, workers *pool.Pool, opts Options) *power {
 	const shown = 8 // singular values that the diagnostics keep
 	vectors := func() contract.Factors { return contract.NewFactors(d.x.Shape(), 1) }
 	p := &power{
-		data: d, team: t, opts: opts, joint: contract.NewJoint(d.kernel, t, d.x), update: Simultaneous,
+		data: d, kernel: d.kernel, pool: workers, opts: opts, joint: contract.NewJoint(d.kernel, workers, d.x), update: Simultaneous,
 		vectors: vectors(), images: vectors(), best: vectors(), lowestResidual: math.Inf(1),
 	}
 	ambiguous := false
 	for mode, v := range p.vectors {
-		values, leading := d.leading(t, mode, shown)
+		values, leading := d.leading(workers, mode, shown)
 		p.spectra = append(p.spectra, values)
 		ambiguous = ambiguous || tied(values, 0)
 		copy(v.Row(0), leading.Row(0))
@@ -85,7 +87,7 @@ func newPower(d *data, t *team.Team, opts Options) *power {
 	}
 	p.measure()
 	// The modes may then have picked different spikes.
-	if ambiguous || math.Abs(p.lambda) <= vanishing*math.Sqrt(d.SumSquares) {
+	if ambiguous || math.Abs(p.lambda) <= vanishing*math.Sqrt(d.summary.SumSquares) {
 		(&start{Factors: p.vectors}).perturb(newRandom(d.kernel, opts))
 		p.update = Sequential
 		p.measure()
@@ -96,8 +98,8 @@ func newPower(d *data, t *team.Team, opts Options) *power {
 
 func (p *power) iterate(fit *Fit) error {
 	fit.Trace = newTrace(p.opts.MaxSweeps)
-	for n := 0; p.team.Err() == nil; n++ {
-		fit.record(Sweep{Number: n, Lambda: p.lambda * p.unit, Residual: p.residual}, p.opts)
+	for n := 0; p.pool.Err() == nil; n++ {
+		fit.record(Sweep{Number: n, Lambda: p.lambda * p.data.unit, Residual: p.residual}, p.opts)
 		switch {
 		case p.residual < p.opts.Tolerance:
 			fit.Stop = Converged
@@ -113,7 +115,7 @@ func (p *power) iterate(fit *Fit) error {
 		}
 		p.sweep()
 	}
-	return p.team.Err()
+	return p.pool.Err()
 }
 
 func (p *power) sweep() {
@@ -143,7 +145,7 @@ func (p *power) measure() {
 		}
 		largest = max(largest, squares)
 	}
-	p.residual = math.Sqrt(largest) / max(math.Abs(p.lambda), dormant*math.Sqrt(p.SumSquares))
+	p.residual = math.Sqrt(largest) / max(math.Abs(p.lambda), dormant*math.Sqrt(p.data.summary.SumSquares))
 }
 
 // makePositive flips the first vector if λ is negative, and with it the images that it is part of.
@@ -169,5 +171,5 @@ func (p *power) stalled() bool {
 	if p.residual < p.lowestResidual*(1-1e-6) {
 		p.lowestResidual, p.sinceLow = p.residual, 0
 	}
-	return p.sinceLow >= patience
+	return p.sinceLow >= stallSweeps
 }

@@ -6,16 +6,16 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Measure compares a model with the observed cells of x, skipping slices whose factor row is NaN.
 func Measure(x *tensor.Dense, m *Model, threads int) Residuals {
-	k, t := anyKernel(), team.New(context.Background(), threads)
-	defer t.Close()
-	x, unit := x.Moderated()
-	residuals := measure(k, t, x, m.inKernelForm(k, unit))
+	k, workers := anyKernel(), pool.New(context.Background(), threads)
+	defer workers.Close()
+	x, unit := x.Rescaled()
+	residuals := measure(k, workers, x, m.inKernelForm(k, unit))
 	residuals.Unit = unit
 	return residuals
 }
@@ -36,7 +36,7 @@ type tally struct {
 	columns []Misfit
 }
 
-func measure(k kernel.Kernel, t *team.Team, x *tensor.Dense, f contract.Factors) Residuals {
+func measure(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, f contract.Factors) Residuals {
 	shape := x.Shape()
 	m := meter{kernel: k, x: x, factors: f, split: contract.Split(shape)}
 	rows, columns := shape[:m.split].Cells(), shape[m.split:].Cells()
@@ -45,10 +45,10 @@ func measure(k kernel.Kernel, t *team.Team, x *tensor.Dense, f contract.Factors)
 		copy(m.right.Row(r), f[m.split:].Outer(k, r))
 	}
 	tallies := make([]tally, min(16, contract.Shares(rows, columns)))
-	t.Each(len(tallies), true, func(_, share int) {
+	workers.Each(len(tallies), true, func(_, share int) {
 		tallies[share] = tally{newMisfits(shape[:m.split]), make([]Misfit, columns)}
-		from, to := team.Part(rows, len(tallies), share)
-		for b := new(meterRoom); from < to && t.Err() == nil; from += meterRows {
+		from, to := pool.Part(rows, len(tallies), share)
+		for b := new(workspace); from < to && workers.Err() == nil; from += meterRows {
 			m.addRows(tallies[share], b, from, min(meterRows, to-from))
 		}
 	})
@@ -75,13 +75,13 @@ func (p *piece) squares(c int) float64 {
 		((p[4*w+c]*p[4*w+c] + p[5*w+c]*p[5*w+c]) + (p[6*w+c]*p[6*w+c] + p[7*w+c]*p[7*w+c]))
 }
 
-// meterRoom is one worker's room.
-type meterRoom struct {
+// workspace is one worker's room.
+type workspace struct {
 	scores            [meterRows * MaxRank]float64
 	values, residuals piece
 }
 
-func (m *meter) addRows(t tally, b *meterRoom, first, count int) {
+func (m *meter) addRows(t tally, b *workspace, first, count int) {
 	var (
 		indices [meterRows][contract.MaxOrder]int
 		sums    [meterRows]Misfit
@@ -101,11 +101,8 @@ func (m *meter) addRows(t tally, b *meterRoom, first, count int) {
 	}
 	for j := 0; j < m.right.Cols; j += meterColumns {
 		columns := t.columns[j:min(j+meterColumns, m.right.Cols)]
-		m.kernel.Mul(
-			kernel.Matrix{Data: b.residuals[:], Rows: count, Cols: len(columns), Stride: meterColumns},
-			left,
-			m.right.Block(0, j, m.right.Rows, len(columns)),
-		)
+		m.kernel.Mul(kernel.Matrix{Data: b.residuals[:], Rows: count, Cols: len(columns), Stride: meterColumns}, left,
+			m.right.Block(0, j, m.right.Rows, len(columns)))
 		for i := range count {
 			values := b.values[i*meterColumns:][:len(columns)]
 			sums[i].add(m.compare(columns, b.residuals[i*meterColumns:][:len(columns)], values, (first+i)*m.right.Cols+j))

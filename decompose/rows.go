@@ -35,8 +35,8 @@ func (w *rowWork) items() int { return len(w.fours) + len(w.shared) }
 
 func (a *als) divideRows(mode int) (w rowWork) {
 	var lone []int
-	for p := range a.gaps.Patterns(mode) {
-		if len(a.gaps.Slices(mode, p)) == 1 && !a.nonnegative(mode) {
+	for p := range a.data.gaps.Patterns(mode) {
+		if len(a.data.gaps.Slices(mode, p)) == 1 && !a.nonnegative(mode) {
 			lone = append(lone, p)
 		} else {
 			w.shared = append(w.shared, p)
@@ -68,21 +68,21 @@ func (m *missingCells) solveFour(s *solve.Four, patterns *[4]int) bool {
 		rhs  [4]float64
 	)
 	for lane, p := range patterns {
-		sums[lane] = m.current.Data[p*m.current.Stride:]
-		at[lane] = m.gaps.Slices(m.mode, p)[0]
+		sums[lane] = m.modeSums.Data[p*m.modeSums.Stride:]
+		at[lane] = m.index.Slices(m.mode, p)[0]
 	}
 	excess := 1 - m.weight
-	normal := &m.system.Normal
-	mttkrp := &m.mttkrp[m.mode]
-	f := &m.now.Factors[m.mode]
+	normal := &m.als.system.Gram
+	mttkrp := &m.als.mttkrp[m.mode]
+	f := &m.als.current.Factors[m.mode]
 	for r := range m.rank {
 		first, row := m.sums.Offset(r), mttkrp.Data[r*mttkrp.Stride:]
 		for lane := range rhs {
-			rhs[lane] = row[at[lane]] - excess*m.Mean*sums[lane][first]
+			rhs[lane] = row[at[lane]] - excess*m.mean*sums[lane][first]
 		}
 		s.SetRow(r, normal.Data[r*normal.Stride:], excess, sums[0][first+1:], sums[1][first+1:], sums[2][first+1:], sums[3][first+1:], &rhs)
 	}
-	if !s.Solve(m.system.Size) {
+	if !s.Solve(m.als.system.Diag) {
 		return false
 	}
 	for r := range m.rank {
@@ -94,28 +94,28 @@ func (m *missingCells) solveFour(s *solve.Four, patterns *[4]int) bool {
 
 // solvePattern takes from the full system what the gaps add to it beyond their weight.
 func (m *missingCells) solvePattern(worker, p int) {
-	w, sums, excess := &m.workers[worker], m.current.Row(p), 1-m.weight
-	normal, f, mttkrp := w.system.Normal, m.now.Factors[m.mode].Matrix, m.mttkrp[m.mode]
-	copy(w.system.Size, m.system.Size)
+	w, sums, excess := &m.workers[worker], m.modeSums.Row(p), 1-m.weight
+	normal, f, mttkrp := w.system.Gram, m.als.current.Factors[m.mode].Matrix, m.als.mttkrp[m.mode]
+	copy(w.system.Diag, m.als.system.Diag)
 	for r := range m.rank {
-		row, full := normal.Row(r), m.system.Normal.Row(r)
+		row, full := normal.Row(r), m.als.system.Gram.Row(r)
 		for s, term := range sums[m.sums.Offset(r)+1:][:r+1] {
 			row[s] = full[s] - excess*term
 			normal.Data[s*normal.Stride+r] = row[s]
 		}
 	}
-	for slices := m.gaps.Slices(m.mode, p); len(slices) > 0; {
+	for slices := m.index.Slices(m.mode, p); len(slices) > 0; {
 		batch := slices[:min(len(slices), rowBatch)]
 		slices = slices[len(batch):]
 		x, b := w.x.Block(0, 0, m.rank, len(batch)), w.b.Block(0, 0, m.rank, len(batch))
 		for r := range m.rank {
-			shift := excess * m.Mean * sums[m.sums.Offset(r)]
+			shift := excess * m.mean * sums[m.sums.Offset(r)]
 			for j, i := range batch {
 				x.Set(r, j, f.At(r, i))
 				b.Set(r, j, mttkrp.At(r, i)-shift)
 			}
 		}
-		m.solveSystem(w.system, m.mode, x, b)
+		m.als.solveSystem(w.system, m.mode, x, b)
 		for r := range m.rank {
 			for j, i := range batch {
 				f.Set(r, i, x.At(r, j))

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/decompose/internal/solve"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -19,23 +19,23 @@ func Scores(x *tensor.Dense, m *Model, mode int, nonnegative bool) *mat.Dense {
 	if n := x.Shape()[mode]; x.Summary().Missing == x.Len() {
 		return mat.NewDense(n, m.Rank(), slices.Repeat([]float64{math.NaN()}, n*m.Rank()))
 	}
-	k, t := anyKernel(), team.New(context.Background(), 1)
-	defer t.Close()
+	k, workers := anyKernel(), pool.New(context.Background(), 1)
+	defer workers.Close()
 	job := Job{Rank: m.Rank(), Options: Options{From: m}}
 	if nonnegative {
 		job.Options.Nonnegative = []int{mode}
 	}
-	d := newData(k, t, x)
-	a := newALS(d, t, contract.NewRunner(k, t), job)
-	a.effort = solve.Effort{Passes: 10000, Settle: 1e-26}
-	for other, f := range a.now.Factors {
+	d := newData(k, workers, x)
+	a := newALS(d, workers, contract.NewRunner(k, workers), job)
+	a.effort = solve.Effort{Passes: 10000, Tolerance: 1e-26}
+	for other, f := range a.current.Factors {
 		if other != mode {
 			d.importFactor(f.Matrix, m.Factors[other], other)
-			a.changed(a.now, other)
+			a.changed(a.current, other)
 		}
 	}
 	a.solve(mode) // with the weight of a missing cell still at zero
-	scores := d.exportFactor(a.now.Factors[mode].Matrix, mode)
+	scores := d.exportFactor(a.current.Factors[mode].Matrix, mode)
 	scores.Scale(d.unit, scores)
 	return scores
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 )
 
 // Detection is unreliable on fewer cells, or on smaller slices, of which the fit takes up much of the noise.
@@ -14,14 +14,14 @@ const reliableCells, reliableSlice = 1000, 10
 
 // judge sets a rank-one model against the noise that it leaves.
 func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
-	shape, lambda := p.x.Shape(), math.Abs(p.lambda)
-	order, cells, lengths := float64(len(shape)), float64(p.x.Len()), 0.0
+	shape, lambda := p.data.x.Shape(), math.Abs(p.lambda)
+	order, cells, lengths := float64(len(shape)), float64(p.data.x.Len()), 0.0
 	for _, n := range shape {
 		lengths += float64(n)
 	}
 	sigma := math.Sqrt(residuals.SSE / max(1, cells-(lengths-order+1)))
 	s := &Spike{
-		Lambda: lambda * p.unit, Residual: p.residual, Sigma: sigma * p.unit, Update: p.update,
+		Lambda: lambda * p.data.unit, Residual: p.residual, Sigma: sigma * p.data.unit, Update: p.update,
 		Strength: lambda / (sigma * math.Pow(lengths, order/4)),
 	}
 	aboveEdges := true
@@ -33,7 +33,7 @@ func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
 		s.ExpectedError = append(s.ExpectedError, sigma*math.Sqrt(float64(n-1))/lambda)
 	}
 	detected := !p.mostlyOneCell() && (aboveEdges || p.beyondChance())
-	if cells >= reliableCells && p.x.Len()/slices.Max(shape) >= reliableSlice {
+	if cells >= reliableCells && p.data.x.Len()/slices.Max(shape) >= reliableSlice {
 		s.Detected = &detected
 	}
 	if s.Detected == nil || !detected {
@@ -44,9 +44,9 @@ func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
 
 func (p *power) spectrum(mode int, edge, noise float64) Spectrum {
 	values := append(slices.Clone(p.spectra[mode]), 0)
-	s := Spectrum{Edge: edge * p.unit, Centered: (values[0] - noise) * p.unit * p.unit, Gap: (values[0] - values[1]) * p.unit * p.unit}
+	s := Spectrum{Edge: edge * p.data.unit, Centered: (values[0] - noise) * p.data.unit * p.data.unit, Gap: (values[0] - values[1]) * p.data.unit * p.data.unit}
 	for _, value := range p.spectra[mode] {
-		s.Singular = append(s.Singular, math.Sqrt(value)*p.unit)
+		s.Singular = append(s.Singular, math.Sqrt(value)*p.data.unit)
 	}
 	return s
 }
@@ -68,12 +68,12 @@ func (p *power) beyondChance() bool {
 	own, variance, chance := p.vectors[last].Row(0), 0.0, 0.0
 	for fiber, u := range p.vectors[:last].Outer(p.kernel, 0) {
 		sum := 0.0
-		for i, v := range p.x.Filled()[fiber*len(own):][:len(own)] {
+		for i, v := range p.data.x.Filled()[fiber*len(own):][:len(own)] {
 			sum += v * own[i] * v * own[i]
 		}
 		variance += u * u * sum
 	}
-	for _, n := range p.x.Shape() {
+	for _, n := range p.data.x.Shape() {
 		chance += math.Sqrt(float64(n))
 	}
 	return math.Abs(p.lambda) > chance*math.Sqrt(variance)
@@ -87,11 +87,11 @@ func (p *power) largestFiber(model contract.Factors, mode int) float64 {
 	after := model[mode+1:].Outer(p.kernel, 0)
 	across := (len(after) + width - 1) / width
 	largest := make([]float64, min(parts, len(before)*across))
-	p.team.Each(len(largest), p.x.Len() > 1<<16, func(_, part int) {
+	p.pool.Each(len(largest), p.data.x.Len() > 1<<16, func(_, part int) {
 		sums, most := make([]float64, width), 0.0
-		for task, end := team.Part(len(before)*across, len(largest), part); task < end; task++ {
+		for task, end := pool.Part(len(before)*across, len(largest), part); task < end; task++ {
 			o, j := task/across, task%across*width
-			cells := p.x.Filled()[o*len(own)*len(after)+j:]
+			cells := p.data.x.Filled()[o*len(own)*len(after)+j:]
 			most = max(most, largestSum(sums, cells, len(after), before[o], own, after[j:min(j+width, len(after))]))
 		}
 		largest[part] = most

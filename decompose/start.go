@@ -6,9 +6,13 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/decompose/internal/solve"
 )
 
@@ -20,14 +24,14 @@ type start struct {
 }
 
 func (a *als) newStart() *start {
-	s := &start{Factors: contract.NewFactors(a.x.Shape(), a.rank)}
+	s := &start{Factors: contract.NewFactors(a.shape, a.rank)}
 	for mode, f := range s.Factors {
 		for r := range a.rank {
 			a.random.unit(f.Row(r), a.nonnegative(mode))
 		}
 	}
 	if a.opts.From != nil {
-		s.unsolved = a.fromModel(s.Factors, a.opts.From, a.opts.Nonnegative)
+		s.unsolved = a.data.fromModel(s.Factors, a.opts.From, a.opts.Nonnegative)
 		return s
 	}
 	if a.opts.Start == 0 {
@@ -35,7 +39,7 @@ func (a *als) newStart() *start {
 	}
 	// Only the constrained solves see the scale.
 	last := s.Factors[a.last()].Data
-	a.kernel.Scale(last, math.Sqrt(a.SumSquares/float64(a.rank)), last)
+	a.kernel.Scale(last, math.Sqrt(a.data.summary.SumSquares/float64(a.rank)), last)
 	return s
 }
 
@@ -46,7 +50,7 @@ func (a *als) fromSVD(s *start) {
 		if mode == 0 && !a.nonnegative(mode) {
 			continue // it is solved first, from the others alone
 		}
-		values, vectors := a.leading(a.team, mode, a.rank+1)
+		values, vectors := a.data.leading(a.pool, mode, a.rank+1)
 		for r := 0; r < min(a.rank, len(values)) && usable(values, r); r++ {
 			copy(f.Row(r), vectors.Row(r))
 			anyTied = anyTied || tied(values, r)
@@ -98,7 +102,7 @@ func (d *data) fromModel(f contract.Factors, m *Model, nonnegative []int) (unsol
 		}
 	}
 	// Only the weights' proportions matter if the units have changed beyond all measure.
-	unit, norm := d.unit, math.Sqrt(d.SumSquares)
+	unit, norm := d.unit, math.Sqrt(d.summary.SumSquares)
 	if largest := slices.Max(m.Weights); largest > 0 && math.Abs(math.Log10(largest/unit/norm)) > 6 {
 		unit = largest / norm
 	}
@@ -133,24 +137,24 @@ func (s *start) perturb(random random) {
 
 // begin makes the start the current model.
 func (a *als) begin(s *start) {
-	a.now.CopyFrom(s.Factors)
+	a.current.CopyFrom(s.Factors)
 	for mode := range s.Factors {
-		a.changed(a.now, mode)
+		a.changed(a.current, mode)
 	}
 	a.vanished = false
-	a.carried = slices.Repeat([]float64{1}, a.rank)
+	a.columnNorms = slices.Repeat([]float64{1}, a.rank)
 	for _, mode := range s.unsolved {
 		a.solve(mode)
-		a.settle(mode)
-		for r, length := range a.carried { // back where it came from, to leave a whole model
-			row := a.now.Factors[mode].Row(r)
+		a.normalizeColumns(mode)
+		for r, length := range a.columnNorms { // back where it came from, to leave a whole model
+			row := a.current.Factors[mode].Row(r)
 			a.kernel.Scale(row, length, row)
-			a.carried[r] = 1
+			a.columnNorms[r] = 1
 		}
-		a.changed(a.now, mode)
+		a.changed(a.current, mode)
 	}
 	if a.opts.From != nil {
-		a.score = a.evaluate(a.now, 0) // sets the first sweep's weight of a missing cell
+		a.score = a.evaluate(a.current, 0) // sets the first sweep's weight of a missing cell
 	}
 }
 
@@ -176,4 +180,45 @@ func (r random) unit(v []float64, nonnegative bool) {
 		}
 	}
 	r.kernel.Normalize(v)
+}
+
+// When most cells are missing, a component of the SVD start often locks on to a few large cells, and a real one
+// is never found. A fit with components to spare rarely misses one, so its heaviest make a second start.
+
+func (d *data) needsOverfactoredRestart(job Job) bool {
+	o := job.Options
+	return 4*d.summary.Missing > 3*d.x.Len() && o.Start == 0 && o.From == nil && o.Tolerance > 0
+}
+
+// restartOverfactored returns the fit from that start if it is clearly better than the first.
+func (d *data) restartOverfactored(workers *pool.Pool, passer contract.Passer, job Job, first *Fit) (*Fit, error) {
+	const spare, clearly = 3, 1e-4
+	began := time.Now()
+	job.Options.Progress = nil
+	wide := Job{min(job.Rank+spare, MaxRank), job.Options}
+	wide.Options.MaxSweeps = min(2*filledSweeps, job.Options.MaxSweeps)
+	rough, err := d.fit(workers, passer, wide, began)
+	if err != nil {
+		return nil, err
+	}
+	job.Options.From = rough.heaviest(job.Rank)
+	second, err := d.fit(workers, passer, job, began)
+	if err != nil {
+		return nil, err
+	}
+	best, other := first, second
+	if second.Loss < first.Loss*(1-clearly) {
+		best, other = second, first
+	}
+	best.Seconds.Start += other.Seconds.Start + other.Seconds.Iterate
+	return best, nil
+}
+
+// heaviest returns the first components of a model in normal form.
+func (m *Model) heaviest(rank int) *Model {
+	kept := &Model{Weights: m.Weights[:rank]}
+	for mode, n := range m.Shape() {
+		kept.Factors = append(kept.Factors, mat.DenseCopyOf(m.Factors[mode].Slice(0, n, 0, rank)))
+	}
+	return kept
 }

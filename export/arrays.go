@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/export/folder"
-	"github.com/tpipe-dev/tpipe/ingest/npy"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape"
 )
 

@@ -116,10 +116,8 @@ func summarizeFit(s *validate.Result) *FitSummary {
 // notes says what a sound result still leaves open.
 func notes(s *validate.Result) (notes []string) {
 	if s.Holdout != nil {
-		notes = append(
-			notes,
-			fmt.Sprintf("Q2X is from hiding %s, in %d folds. Hiding something else may favor another rank.", s.Holdout, s.Holdout.Folds),
-		)
+		notes = append(notes,
+			fmt.Sprintf("Q2X is from hiding %s, in %d folds. Hiding something else may favor another rank.", s.Holdout, s.Holdout.Folds))
 	}
 	if s.Method != validate.CP || s.Comparison != nil {
 		return notes

@@ -13,6 +13,7 @@ import (
 	"github.com/tpipe-dev/tpipe/export/report"
 	"github.com/tpipe-dev/tpipe/export/table"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -34,7 +35,7 @@ type Options struct {
 }
 
 // DefaultOptions returns those of a pipeline that makes no choice.
-func DefaultOptions() Options { return Options{Dir: "results", Format: table.CSV, Report: true} }
+func DefaultOptions() Options { return setting.Default[Options]() }
 
 // Result is what a run found.
 type Result struct {

@@ -17,9 +17,8 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export/folder"
-	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/npy"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -72,7 +71,7 @@ type Model struct {
 // ReadModel reads the model in a result folder, and checks that it is whole.
 func ReadModel(dir string) (*Model, error) {
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, problem.BadSetting("", "there is no result folder at %s", ingest.Shown(dir)).
+		return nil, problem.BadSetting("", "there is no result folder at %s", problem.Path(dir)).
 			WithHint("run the pipeline that fits the model first")
 	}
 	m, err := readModel(dir)
@@ -82,7 +81,7 @@ func ReadModel(dir string) (*Model, error) {
 	if fault, ok := errors.AsType[*problem.Error](err); ok && fault.Where != "" {
 		return nil, err
 	}
-	return nil, problem.BadData("the model is damaged or incomplete: %v", err).At(ingest.Shown(dir)).
+	return nil, problem.BadData("the model is damaged or incomplete: %v", err).At(problem.Path(dir)).
 		WithHint("restore the folder, or run the pipeline that wrote it again, with --force")
 }
 
@@ -96,7 +95,7 @@ func readModel(dir string) (*Model, error) {
 		return nil, err
 	}
 	if d.Fit == nil {
-		return nil, problem.BadData("this result has no model, for its pipeline had no decompose section").At(ingest.Shown(dir))
+		return nil, problem.BadData("this result has no model, for its pipeline had no decompose section").At(problem.Path(dir))
 	}
 	text, err := readVersioned(dir, recipeFile, &side)
 	if err != nil {
@@ -137,7 +136,7 @@ func readVersioned(dir, name string, value any) ([]byte, error) {
 	var version struct{ Format int }
 	if err = json.Unmarshal(text, &version); err == nil && version.Format > Format {
 		return nil, problem.BadData("a newer tpipe wrote this result, in format %d; this one reads up to format %d", version.Format, Format).
-			At(ingest.Shown(dir)).
+			At(problem.Path(dir)).
 			WithHint("upgrade tpipe")
 	}
 	if err == nil && version.Format < 1 {

@@ -42,13 +42,8 @@ func (r Require) judge(s *validate.Result) (judged []Requirement) {
 		add("outliers", false, "there were too few slices to test any for outliers")
 	}
 	if r.Match != nil && s.Comparison != nil {
-		add(
-			"match",
-			s.Comparison.Match >= *r.Match,
-			"the factor match with the earlier model is %.4g, and must be at least %v",
-			s.Comparison.Match,
-			*r.Match,
-		)
+		add("match", s.Comparison.Match >= *r.Match, "the factor match with the earlier model is %.4g, and must be at least %v",
+			s.Comparison.Match, *r.Match)
 	}
 	return judged
 }
@@ -59,8 +54,8 @@ func worstOutlier(s *validate.Result) string {
 	}
 	o := s.Outliers[0]
 	text := fmt.Sprintf("; the worst is %s %q", o.Axis, o.Label)
-	if culprit := o.Culprit(); culprit != nil {
-		text += fmt.Sprintf(", most of all in %s %q", culprit.Axis, culprit.Label)
+	if top := o.TopContributor(); top != nil {
+		text += fmt.Sprintf(", most of all in %s %q", top.Axis, top.Label)
 	}
 	return text
 }

@@ -8,11 +8,12 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/export/table"
+	"github.com/tpipe-dev/tpipe/internal/frame"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-func tableFile(stem string, format table.Format, t table.Table) folder.File {
-	return folder.File{Name: stem + "." + string(format), Write: func(w io.Writer) error { return t.Write(w, format) }}
+func tableFile(stem string, format table.Format, t frame.Table) folder.File {
+	return folder.File{Name: stem + "." + string(format), Write: func(w io.Writer) error { return table.Write(w, t, format) }}
 }
 
 func (r *Result) tables(format table.Format) []folder.File {
@@ -21,7 +22,7 @@ func (r *Result) tables(format table.Format) []folder.File {
 	for mode, stem := range fileStems(axes) {
 		factor := labelTable(axes[mode])
 		for c := range s.Rank {
-			factor.Columns = append(factor.Columns, table.Column{
+			factor.Columns = append(factor.Columns, frame.Column{
 				Name: fmt.Sprintf("component_%d", c+1), Number: func(row int) float64 { return s.Fit.Factors[mode].At(row, c) },
 			})
 		}
@@ -43,25 +44,25 @@ func (r *Result) labelTables(format table.Format) (files []folder.File) {
 	return files
 }
 
-func labelTable(axis tensor.Axis) table.Table {
-	t := table.Table{Rows: len(axis.Labels)}
+func labelTable(axis tensor.Axis) frame.Table {
+	t := frame.Table{Rows: len(axis.Labels)}
 	for _, a := range append([]tensor.Annotation{{Name: axis.Name, Values: axis.Labels}}, axis.Annotations...) {
-		t.Columns = append(t.Columns, table.Column{Name: a.Name, Text: func(row int) string { return a.Values[row] }})
+		t.Columns = append(t.Columns, frame.Column{Name: a.Name, Text: func(row int) string { return a.Values[row] }})
 	}
 	return t
 }
 
-func traceTable(s *validate.Result) table.Table {
+func traceTable(s *validate.Result) frame.Table {
 	trace := s.Fit.Trace
-	sweep := table.Column{Name: "sweep", Count: func(row int) int { return trace[row].Number }}
+	sweep := frame.Column{Name: "sweep", Count: func(row int) int { return trace[row].Number }}
 	if s.Method == validate.Power {
-		return table.Table{Rows: len(trace), Columns: []table.Column{
+		return frame.Table{Rows: len(trace), Columns: []frame.Column{
 			sweep,
 			{Name: "lambda", Number: func(row int) float64 { return trace[row].Lambda }},
 			{Name: "residual", Number: func(row int) float64 { return trace[row].Residual }},
 		}}
 	}
-	return table.Table{Rows: len(trace), Columns: []table.Column{
+	return frame.Table{Rows: len(trace), Columns: []frame.Column{
 		sweep,
 		{Name: "r2x", Number: func(row int) float64 { return trace[row].R2X }},
 		{Name: "step", Number: func(row int) float64 {
@@ -74,7 +75,7 @@ func traceTable(s *validate.Result) table.Table {
 	}}
 }
 
-func sliceTable(s *validate.Result, axes tensor.Axes) table.Table {
+func sliceTable(s *validate.Result, axes tensor.Axes) frame.Table {
 	locate := func(row int) (mode, i int) {
 		for ; row >= len(s.Slices[mode]); mode++ {
 			row -= len(s.Slices[mode])
@@ -85,7 +86,7 @@ func sliceTable(s *validate.Result, axes tensor.Axes) table.Table {
 		mode, i := locate(row)
 		return &s.Slices[mode][i]
 	}
-	t := table.Table{Columns: []table.Column{
+	t := frame.Table{Columns: []frame.Column{
 		{Name: "axis", Text: func(row int) string { mode, _ := locate(row); return axes[mode].Name }},
 		{Name: "label", Text: func(row int) string { mode, i := locate(row); return axes[mode].Labels[i] }},
 		{Name: "observed", Count: func(row int) int { return slice(row).Observed }},
@@ -99,8 +100,8 @@ func sliceTable(s *validate.Result, axes tensor.Axes) table.Table {
 	return t
 }
 
-func intervalTable(in *validate.Interval, axis tensor.Axis, rank int) table.Table {
-	return table.Table{Rows: len(axis.Labels) * rank, Columns: []table.Column{
+func intervalTable(in *validate.Interval, axis tensor.Axis, rank int) frame.Table {
+	return frame.Table{Rows: len(axis.Labels) * rank, Columns: []frame.Column{
 		{Name: "label", Text: func(row int) string { return axis.Labels[row/rank] }},
 		{Name: "component", Count: func(row int) int { return row%rank + 1 }},
 		{Name: "low", Number: func(row int) float64 { return in.Low.At(row/rank, row%rank) }},
@@ -108,9 +109,9 @@ func intervalTable(in *validate.Interval, axis tensor.Axis, rank int) table.Tabl
 	}}
 }
 
-func rankTable(s *validate.Result) table.Table {
+func rankTable(s *validate.Result) frame.Table {
 	ranks := s.Ranks
-	t := table.Table{Rows: len(ranks), Columns: []table.Column{
+	t := frame.Table{Rows: len(ranks), Columns: []frame.Column{
 		{Name: "rank", Count: func(row int) int { return ranks[row].Rank }},
 		{Name: "r2x", Number: func(row int) float64 { return ranks[row].R2X }},
 		{Name: "q2x", Number: func(row int) float64 { return ranks[row].Q2X }},
@@ -119,7 +120,7 @@ func rankTable(s *validate.Result) table.Table {
 		{Name: "degenerate", Flag: func(row int) (bool, bool) { return ranks[row].Degenerate, true }},
 	}}
 	if s.Halved != "" {
-		t.Columns = append(t.Columns, table.Column{Name: "stability", Number: func(row int) float64 { return ranks[row].Stability }})
+		t.Columns = append(t.Columns, frame.Column{Name: "stability", Number: func(row int) float64 { return ranks[row].Stability }})
 	}
 	return t
 }

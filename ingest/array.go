@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tpipe-dev/tpipe/ingest/limit"
-	"github.com/tpipe-dev/tpipe/ingest/npy"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 )
 
 // Array describes an .npy file, or the chosen array of an .npz.

@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
 // Batch is a run of rows from one file. It is valid only during the call that it is passed to.
@@ -151,10 +151,8 @@ func newRows(l layout, f File, stream int) *rows {
 		}
 	}
 	if len(l.values) > 0 {
-		fields = append(
-			fields,
-			arrow.Field{Name: "values", Type: arrow.FixedSizeListOf(int32(len(l.values)), arrow.PrimitiveTypes.Float64)},
-		)
+		fields = append(fields,
+			arrow.Field{Name: "values", Type: arrow.FixedSizeListOf(int32(len(l.values)), arrow.PrimitiveTypes.Float64)})
 	}
 	r.schema = arrow.NewSchema(fields, nil)
 	return r

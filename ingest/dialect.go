@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
 // dialect is how one text file is written.
@@ -89,9 +89,7 @@ func (s *Source) findHeader(head []byte, names []string) candidate {
 				continue
 			}
 			c := candidate{separator, texts(fields), r.line, r.text}.withRowNames()
-			if lacking := len(
-				s.newHeader(c.cells).lacks(names),
-			); lacking < fewest ||
+			if lacking := len(s.newHeader(c.cells).lacks(names)); lacking < fewest ||
 				lacking == 0 && len(c.cells) >= len(best.cells) && filled(c.cells) > 1 {
 				best, fewest = c, lacking
 			}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // File is one data file.
@@ -24,17 +24,7 @@ type File struct {
 type Field struct{ Name, Value string }
 
 // String returns the path as a user would type it here.
-func (f File) String() string { return Shown(f.Path) }
-
-// Shown shortens a path that lies under the current folder.
-func Shown(path string) string {
-	if here, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
-			return relative
-		}
-	}
-	return path
-}
+func (f File) String() string { return problem.Path(f.Path) }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
@@ -67,7 +57,7 @@ func find(paths []string, unwanted func(File) bool) ([]File, error) {
 			return nil, err
 		}
 		if found = slices.DeleteFunc(found, func(f File) bool { return f.Matched && unwanted(f) }); len(found) == 0 {
-			return nil, problem.BadSetting("ingest.path", "no data file is at %s", Shown(path)).
+			return nil, problem.BadSetting("ingest.path", "no data file is at %s", problem.Path(path)).
 				WithHint("a path in a pipeline file is relative to that file")
 		}
 		slices.SortFunc(found, func(a, b File) int { return label.Compare(a.Path, b.Path) })

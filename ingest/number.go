@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // Cause is why a value could not be read. The zero value means that it could.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // Options say which files hold the measurements, and how they are written.

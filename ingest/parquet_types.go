@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/x448/float16"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // decoderFor reads a column into values or, if that is nil, into labels.

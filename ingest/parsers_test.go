@@ -44,9 +44,7 @@ func FuzzNumber(f *testing.F) {
 		for _, mark := range []byte{'.', ',', 0} {
 			n := new(Source).newNumbers(mark)
 			quick, cause := n.parse([]byte(text))
-			if careful, same := n.parseAsWritten(
-				text,
-			); cause != same ||
+			if careful, same := n.parseAsWritten(text); cause != same ||
 				math.Float64bits(quick) != math.Float64bits(careful) && !math.IsNaN(careful) {
 				t.Fatalf("%q is read as %v and as %v", text, quick, careful)
 			}

@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // Query picks the columns of a table. Names match whatever their case and outer spaces.

@@ -111,12 +111,7 @@ func TestSmallNumberTypesDoNotOverflow(t *testing.T) {
 	}
 	for descr, values := range map[string]any{"|u1": bytes, "<i2": shorts, "<f2": halves} {
 		dir := files{"x.npy": npyFile(descr, "False", "3, 4, 2", binary.LittleEndian, values)}.In(t, t.TempDir())
-		near(
-			t,
-			"the weight of "+descr,
-			float64(run(t, dir, "{ingest: {path: x.npy}, decompose: {rank: 1}}").Fit.Weights[0]),
-			458.25757,
-			1e-5,
-		)
+		near(t, "the weight of "+descr, float64(run(t, dir, "{ingest: {path: x.npy}, decompose: {rank: 1}}").Fit.Weights[0]), 458.25757,
+			1e-5)
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 

@@ -1,24 +1,21 @@
 package pipelines
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/tpipe-dev/tpipe/export/table"
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/label"
-	"github.com/tpipe-dev/tpipe/ingest/npy"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/durable"
+	"github.com/tpipe-dev/tpipe/internal/frame"
+	"github.com/tpipe-dev/tpipe/internal/label"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -49,7 +46,7 @@ func (c Conversion) Run(ctx context.Context) (tensor.Axes, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.Axes, WriteFile(ctx, c.Out, func(w io.Writer) error { return c.write(w, g, format) })
+	return g.Axes, durable.Replace(ctx, c.Out, func(w io.Writer) error { return c.write(w, g, format) })
 }
 
 // inTermsOfFlags rewords an error that speaks of a pipeline's settings.
@@ -149,30 +146,12 @@ func (c Conversion) write(w io.Writer, g *reshape.Grid, format string) error {
 	if g.Axes.Mode(c.Value) >= 0 {
 		return problem.BadSetting("--value", "%q is also an axis", c.Value)
 	}
-	t := table.Table{Rows: len(g.Cells)}
+	t := frame.Table{Rows: len(g.Cells)}
 	for mode, stride := range npy.Strides(shape) {
 		labels := g.Axes[mode].Labels
-		t.Columns = append(
-			t.Columns,
-			table.Column{Name: g.Axes[mode].Name, Text: func(row int) string { return labels[row/stride%len(labels)] }},
-		)
+		t.Columns = append(t.Columns,
+			frame.Column{Name: g.Axes[mode].Name, Text: func(row int) string { return labels[row/stride%len(labels)] }})
 	}
-	t.Columns = append(t.Columns, table.Column{Name: c.Value, Number: func(row int) float64 { return g.Cells[row] }})
-	return t.Write(w, table.Format(format))
-}
-
-// WriteFile writes a file whole or not at all.
-func WriteFile(ctx context.Context, path string, write func(io.Writer) error) error {
-	draft := filepath.Join(filepath.Dir(path), ".tpipe-"+rand.Text())
-	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return &os.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)}
-	}
-	defer os.Remove(draft)                                      //nolint:errcheck // it has gone if all went well
-	defer context.AfterFunc(ctx, func() { _ = file.Close() })() // which fails the next write
-	out := bufio.NewWriterSize(file, 256<<10)
-	if err := cmp.Or(write(out), out.Flush(), file.Sync(), file.Close()); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
-	}
-	return atomic.ReplaceFile(draft, path)
+	t.Columns = append(t.Columns, frame.Column{Name: c.Value, Number: func(row int) float64 { return g.Cells[row] }})
+	return table.Write(w, t, table.Format(format))
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -106,7 +106,7 @@ func (j *job) conform(g *reshape.Grid) (warnings []problem.Warning, err error) {
 	if mode < 0 {
 		return nil, reshape.NoSuchAxis("decompose.axis", axis, g.Axes.Names())
 	}
-	if err := model.Suits("decompose.model", g.Axes, axis); err != nil {
+	if err := model.CheckAxes("decompose.model", g.Axes, axis); err != nil {
 		return nil, err
 	}
 	var steps []reshape.Step
@@ -131,12 +131,9 @@ func (j *job) conform(g *reshape.Grid) (warnings []problem.Warning, err error) {
 		if len(change.New) > 0 {
 			warnings = append(
 				warnings,
-				problem.Warn(
-					"unscored_label",
+				problem.Warn(problem.UnscoredLabel,
 					"The model has not seen %s on axis %s, so those cells were not scored. Fit it again to include them.",
-					problem.List(change.New),
-					problem.Quote(change.Axis),
-				),
+					problem.List(change.New), problem.Quote(change.Axis)),
 			)
 		}
 	}

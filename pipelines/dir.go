@@ -63,9 +63,7 @@ func (p dirPattern) isResult() func(ingest.File) bool {
 	pattern := p.regexp()
 	return func(f ingest.File) bool {
 		parent := filepath.Dir(f.Path)
-		return slices.ContainsFunc(
-			[]string{parent, filepath.Dir(parent)},
-			func(dir string) bool { return pattern.MatchString(dir) && folder.Owns(dir, f.Path) },
-		)
+		return slices.ContainsFunc([]string{parent, filepath.Dir(parent)},
+			func(dir string) bool { return pattern.MatchString(dir) && folder.Owns(dir, f.Path) })
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/pipelines/internal/setting"
+	"github.com/tpipe-dev/tpipe/internal/limit"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 )
 
 // File names a pipeline file as a command line does.
@@ -62,9 +62,10 @@ func (f File) Parse(text []byte) (*Pipeline, error) {
 		return nil, err
 	}
 	p := &Pipeline{}
-	if p.places, err = document.Decode(p); err != nil {
+	if p.places, err = setting.Decode(document, p); err != nil {
 		return nil, err
 	}
+	p = p.filled()
 	p.Export.Dir = setting.Absolute(dir, p.Export.Dir)
 	if err := p.check(); err != nil {
 		return nil, p.places.Locate(err)

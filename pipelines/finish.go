@@ -64,10 +64,8 @@ func (j *job) result(store validate.Store) (r *export.Result, err error) {
 		r.Study.Comparison.Changes = j.data.Changes
 	}
 	if j.Decompose.Follow == Previous && j.earlier == nil {
-		afresh := problem.Warn(
-			"no_previous",
-			"There is no previous result to follow, so this fit starts afresh. The next run will follow it.",
-		)
+		afresh := problem.Warn(problem.NoPrevious,
+			"There is no previous result to follow, so this fit starts afresh. The next run will follow it.")
 		r.Warnings = append(slices.Clip(r.Warnings), afresh)
 	}
 	return r, nil

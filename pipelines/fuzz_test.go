@@ -8,8 +8,9 @@ import (
 	"testing"
 
 	tables "github.com/tpipe-dev/tpipe/export/table"
-	"github.com/tpipe-dev/tpipe/ingest/npy"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/frame"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
 
@@ -24,10 +25,8 @@ func FuzzPipeline(f *testing.F) {
 	for text := range mistakes {
 		f.Add(text, "decompose.rank=auto")
 	}
-	f.Add(
-		aStudy+"\nreshape: {preprocess: [log, {clip: {min: 1}}], labels: {a: [1]}, where: {a: &x [b], c: *x}}",
-		"reshape.preprocess.1.clip={max: 2}",
-	)
+	f.Add(aStudy+"\nreshape: {preprocess: [log, {clip: {min: 1}}], labels: {a: [1]}, where: {a: &x [b], c: *x}}",
+		"reshape.preprocess.1.clip={max: 2}")
 	f.Fuzz(func(t *testing.T, text, override string) {
 		_, err := parse(".", text, override)
 		explained(t, err)
@@ -41,21 +40,8 @@ func FuzzFile(f *testing.F) {
 	out.Strings(npy.LabelsKey(0), []string{"x", "y"})
 	check(f, out.Close())
 	count, word := func(row int) int { return row }, func(int) string { return "p" }
-	check(
-		f,
-		tables.Table{
-			Rows: 3,
-			Columns: []tables.Column{
-				{Name: "a", Count: count},
-				{Name: "b", Text: word},
-				{Name: "c", Text: word},
-				{Name: "v", Count: count},
-			},
-		}.Write(
-			&parquet,
-			tables.Parquet,
-		),
-	)
+	columns := []frame.Column{{Name: "a", Count: count}, {Name: "b", Text: word}, {Name: "c", Text: word}, {Name: "v", Count: count}}
+	check(f, tables.Write(&parquet, frame.Table{Rows: 3, Columns: columns}, tables.Parquet))
 	kinds := []string{"csv", "csv", "csv", "npy", "npz", "parquet"}
 	for i, contents := range []string{
 		"a,b,c,v\nx,\"p \"\"\",1/2/2024,1\n007,p,13/2/2024,2.5e3\n", "title\r\na;b;c;v\r\n1.0;p;2024-01-02 03:04;1.234,5\r\n", "\xff\xfea\x00\t\x00b\x00",

@@ -9,14 +9,14 @@ import (
 	"testing"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-type files = pipelinetest.Files
+type files = testkit.Files
 
-var check = pipelinetest.Check
+var check = testkit.Check
 
 // parse reads a pipeline as if it lay in dir, and the command were typed there.
 func parse(dir, text string, overrides ...string) (*pipelines.Pipeline, error) {
@@ -98,7 +98,7 @@ func refused(t testing.TB, err error, kind problem.Kind, words string) {
 
 func codes(warnings []problem.Warning) (all []string) {
 	for _, w := range warnings {
-		all = append(all, w.Code)
+		all = append(all, string(w.Code))
 	}
 	return all
 }

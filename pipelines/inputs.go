@@ -72,7 +72,7 @@ func (in *inputs) add(setting, path string) error {
 	}
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return problem.BadSetting(setting, "no file is at %s", ingest.Shown(path)).
+		return problem.BadSetting(setting, "no file is at %s", problem.Path(path)).
 			WithHint("a path in a pipeline file is relative to that file")
 	}
 	in.paths = append(in.paths, path)
@@ -103,7 +103,7 @@ func (in *inputs) hash() (folder.Hashes, error) {
 func (in *inputs) unchanged() error {
 	for i, path := range in.paths {
 		if now, err := os.Stat(path); err != nil || now.Size() != in.before[i].Size() || !now.ModTime().Equal(in.before[i].ModTime()) {
-			return problem.BadData("it changed while it was being read").At(ingest.Shown(path)).WithHint("run again once it is complete")
+			return problem.BadData("it changed while it was being read").At(problem.Path(path)).WithHint("run again once it is complete")
 		}
 	}
 	return nil

@@ -38,7 +38,7 @@ type job struct {
 }
 
 func (p *Pipeline) newJob(opts RunOptions) (*job, error) {
-	j := &job{Pipeline: p, RunOptions: opts, began: time.Now()}
+	j := &job{Pipeline: p.filled(), RunOptions: opts, began: time.Now()}
 	j.Threads = cmp.Or(j.Threads, runtime.GOMAXPROCS(0))
 	if j.Started.IsZero() {
 		j.Started = j.began
@@ -46,10 +46,10 @@ func (p *Pipeline) newJob(opts RunOptions) (*job, error) {
 	if j.Progress == nil {
 		j.Progress = func(Event) {}
 	}
-	j.dir = dirPattern(p.Export.Dir).at(j.Started)
+	j.dir = dirPattern(j.Export.Dir).at(j.Started)
 	var err error
 	j.kernel, err = decompose.Kernel()
-	return j, cmp.Or(p.check(), err)
+	return j, cmp.Or(j.check(), err)
 }
 
 // open finds the inputs and the earlier model. If the result folder exists, the caller has locked it.

@@ -13,16 +13,16 @@ import (
 
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 func TestFollowKeepsNumbersAndSigns(t *testing.T) {
 	t.Parallel()
 	const nights, pipeline = 60, long + "\ndecompose: {rank: 2, follow: previous}\nexport: {dir: 'out/{date}', report: false}\nrequire: {match: 0.95}"
-	random, dir := pipelinetest.Random(1), t.TempDir()
-	m := pipelinetest.Plant(random, tensor.Shape{12 + nights/5, 9, 7}, 2, 0.6)
+	random, dir := testkit.Random(1), t.TempDir()
+	m := testkit.Plant(random, tensor.Shape{12 + nights/5, 9, 7}, 2, 0.6)
 	var signs [2][3]float64
 	followed, cold := 0, 0
 	for night := range nights {
@@ -31,7 +31,7 @@ func TestFollowKeepsNumbersAndSigns(t *testing.T) {
 		for i := range window {
 			window[i] = night/5 + i
 		}
-		text("a,b,c,v\n"+strings.Join(pipelinetest.Rows(pipelinetest.Observe(t, random, m, 0.05, 0).Take(0, window)), "")).In(t, dir)
+		text("a,b,c,v\n"+strings.Join(testkit.Rows(testkit.Observe(t, random, m, 0.05, 0).Take(0, window)), "")).In(t, dir)
 		o, err := try(t, pipelines.RunOptions{Started: time.Date(2025, 1, 1+night, 2, 0, 0, 0, time.UTC)}, dir, pipeline)
 		check(t, err)
 		found, err := export.ReadModel(o.Dir)
@@ -47,19 +47,11 @@ func TestFollowKeepsNumbersAndSigns(t *testing.T) {
 				if night == 0 {
 					signs[r][mode] = math.Copysign(1, cosine)
 				}
-				near(
-					t,
-					fmt.Sprintf("night %d, component %d, axis %d: the cosine", night, r+1, mode),
-					cosine/math.Sqrt(length),
-					signs[r][mode],
-					0.02,
-				)
+				near(t, fmt.Sprintf("night %d, component %d, axis %d: the cosine", night, r+1, mode), cosine/math.Sqrt(length),
+					signs[r][mode], 0.02)
 			}
 		}
-		if first := slices.Contains(
-			codes(o.Warnings),
-			"no_previous",
-		); first != (night == 0) || len(o.Unmet()) > 0 ||
+		if first := slices.Contains(codes(o.Warnings), "no_previous"); first != (night == 0) || len(o.Unmet()) > 0 ||
 			!first && (len(o.Comparison.Labels) > 0) != (night%5 == 0) {
 			t.Fatalf("night %d: %v, %v, %+v", night, o.Warnings, o.Unmet(), o.Comparison)
 		}
@@ -105,7 +97,7 @@ func modelOfNights(t *testing.T, random *rand.Rand) (dir string) {
 
 func TestProjectFlagsARegressionAndLittleElse(t *testing.T) {
 	t.Parallel()
-	random := pipelinetest.Random(2)
+	random := testkit.Random(2)
 	dir := modelOfNights(t, random)
 	o := run(t, timings(random, 60, 61, 0.2).In(t, dir), scoreNights)
 	if unmet := o.Unmet(); len(unmet) != 1 || !strings.Contains(unmet[0], `"bench3"`) || o.Outliers[0].Cells[0].Labels[1] != "bench3" {
@@ -119,17 +111,11 @@ func TestProjectFlagsARegressionAndLittleElse(t *testing.T) {
 }
 
 func TestProjectMatchesByLabel(t *testing.T) {
-	random := pipelinetest.Random(3)
+	random := testkit.Random(3)
 	dir := modelOfNights(t, random)
-	o := run(
-		t,
-		text(strings.ReplaceAll(timings(random, 60, 63, 0)["d.csv"], "bench0", "novel")).In(t, dir),
-		scoreNights,
-		"export.arrays=imputed",
-	)
-	if got := fmt.Sprint(
-		o.Comparison.Labels,
-	); got != "[{b [novel] [bench0]}]" || len(o.Outliers) > 0 ||
+	o := run(t, text(strings.ReplaceAll(timings(random, 60, 63, 0)["d.csv"], "bench0", "novel")).In(t, dir), scoreNights,
+		"export.arrays=imputed")
+	if got := fmt.Sprint(o.Comparison.Labels); got != "[{b [novel] [bench0]}]" || len(o.Outliers) > 0 ||
 		!slices.Contains(codes(o.Warnings), "unscored_label") {
 		t.Errorf("the changes are %s, with %v", got, o.Warnings)
 	}
@@ -141,8 +127,8 @@ func TestProjectMatchesByLabel(t *testing.T) {
 }
 
 func TestDamagedModelsAreRefused(t *testing.T) {
-	dir := modelOfNights(t, pipelinetest.Random(4))
-	whole := pipelinetest.Read(t, dir)
+	dir := modelOfNights(t, testkit.Random(4))
+	whole := testkit.Read(t, dir)
 	for _, c := range []struct{ name, old, replacement, want string }{
 		{"model.npz", "weights", "wEights", "damaged"},
 		{"model.json", `"limits"`, `limits`, "damaged"},
@@ -161,7 +147,7 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 }
 
 func TestFormatOneStillOpens(t *testing.T) {
-	kept, out := pipelinetest.Repository("testdata", "format1"), "export.dir="+t.TempDir()
+	kept, out := testkit.Repository("testdata", "format1"), "export.dir="+t.TempDir()
 	example := func(name string, overrides ...string) *pipelines.Outcome {
 		p, err := pipelines.Load(filepath.Join("examples", "nightly", name), append(overrides, out)...)
 		check(t, err)

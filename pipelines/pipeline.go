@@ -9,7 +9,7 @@ import (
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/pipelines/internal/setting"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape"
 )
 
@@ -51,14 +51,21 @@ type Decompose struct {
 // Previous stands for the pipeline's latest result in Decompose.Follow.
 const Previous = "previous"
 
-// SetDefaults sets the settings that a file may leave out.
-func (p *Pipeline) SetDefaults() { p.Export = export.DefaultOptions() }
-
-// SetDefaults sets the settings that a file may leave out.
-func (d *Decompose) SetDefaults() { d.Options = validate.DefaultOptions() }
+// filled returns a copy with its default in each setting of the fit and the export that was left out.
+func (p *Pipeline) filled() *Pipeline {
+	filled := *p
+	filled.Export = setting.Filled(p.Export)
+	if p.Decompose != nil {
+		filled.Decompose = new(setting.Filled(*p.Decompose))
+	}
+	return &filled
+}
 
 // check refuses settings that contradict each other, before any data is read.
 func (p *Pipeline) check() error {
+	if err := setting.Check("", p); err != nil {
+		return err
+	}
 	d := p.Decompose
 	switch n := len(p.Reshape.Axes); {
 	case n != 0 && n != 3 && n != 4:

@@ -13,8 +13,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
 )
 
 const head = "ingest:\n  path: x.npy\n"
@@ -112,7 +112,7 @@ func validateBySchema(t *testing.T, text string) error {
 
 func TestTheSchemaAgreesWithTheReader(t *testing.T) {
 	examples, _ := filepath.Glob("examples/*/*.yaml")
-	shared, _ := filepath.Glob(pipelinetest.Repository("..", "shared", "data", "*", "*.yaml"))
+	shared, _ := filepath.Glob(testkit.Repository("..", "shared", "data", "*", "*.yaml"))
 	for _, path := range append(examples, shared...) {
 		text, err := os.ReadFile(path)
 		check(t, err)
@@ -153,10 +153,10 @@ func TestDocsRun(t *testing.T) {
 			dir, ran := t.TempDir(), 0
 			check(t, os.CopyFS(dir, os.DirFS("examples/compressors")))
 			check(t, os.RemoveAll(filepath.Join(dir, "results")))
-			text, err := os.ReadFile(pipelinetest.Repository(page))
+			text, err := os.ReadFile(testkit.Repository(page))
 			check(t, err)
 			if least == 0 {
-				run(t, dir, pipelinetest.Read(t, dir)["pipeline.yaml"])
+				run(t, dir, testkit.Read(t, dir)["pipeline.yaml"])
 			}
 			for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
 				switch language, name, body := block[1], block[2], block[3]; {
@@ -167,9 +167,9 @@ func TestDocsRun(t *testing.T) {
 					check(t, validateBySchema(t, body))
 					ran++
 				case language == "python":
-					pipelinetest.Python(t, dir, "-c", body)
+					testkit.Python(t, dir, "-c", body)
 				case language == "r":
-					script := exec.Command(pipelinetest.Tool(t, "Rscript"), "-e", strings.ReplaceAll(body, "\n", ";"))
+					script := exec.Command(testkit.Tool(t, "Rscript"), "-e", strings.ReplaceAll(body, "\n", ";"))
 					script.Dir = dir
 					check(t, script.Run())
 				}

@@ -17,9 +17,9 @@ import (
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/npy"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/pipelines/internal/setting"
+	"github.com/tpipe-dev/tpipe/internal/npy"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -97,10 +97,8 @@ func (j *job) snapshotFiles(id identity) []folder.File {
 	files := []folder.File{{Name: cellsFile, Write: func(w io.Writer) error { return npy.WriteFloats(w, x.Shape(), x.Read) }}}
 	if raw := j.data.Raw; raw != nil {
 		s.RawAxes = raw.Axes
-		files = append(
-			files,
-			folder.File{Name: rawFile, Write: func(w io.Writer) error { return npy.WriteFloats(w, raw.Axes.Shape(), npy.From(raw.Cells)) }},
-		)
+		files = append(files,
+			folder.File{Name: rawFile, Write: func(w io.Writer) error { return npy.WriteFloats(w, raw.Axes.Shape(), npy.From(raw.Cells)) }})
 	}
 	return append(files, folder.JSON(snapshotFile, s))
 }

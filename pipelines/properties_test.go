@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tpipe-dev/tpipe/ingest/npy"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/npy"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -24,11 +24,11 @@ func convert(t *testing.T, dir, in, out string) {
 func TestArrangementNeverChangesTheTensor(t *testing.T) {
 	t.Parallel()
 	for seed := range 25 {
-		random := pipelinetest.Random(seed)
+		random := testkit.Random(seed)
 		shape := []int{2 + random.IntN(30), 1 + random.IntN(30), 2 + random.IntN(30)}
 		var rows []string
 		for replicate := range 3 {
-			rows = append(rows, pipelinetest.Rows(pipelinetest.Noisy(t, 3*seed+replicate, 2, 0.3, shape...))...)
+			rows = append(rows, testkit.Rows(testkit.Noisy(t, 3*seed+replicate, 2, 0.3, shape...))...)
 		}
 		way := "reshape.duplicates=" + []string{"mean", "median", "min", "max", "sum"}[seed%5]
 		want := tensorOf(t, text("a,b,c,v\n"+strings.Join(rows, "")).In(t, t.TempDir()), long, way)
@@ -54,7 +54,7 @@ func TestConvertThereAndBack(t *testing.T) {
 	t.Parallel()
 	odd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 5e-324, math.MaxFloat64, 1.234, 1e15, 1234}
 	for seed := range 30 {
-		random := pipelinetest.Random(seed)
+		random := testkit.Random(seed)
 		shape := make(tensor.Shape, 1+seed%6)
 		for i := range shape {
 			shape[i] = 1 + random.IntN(12/(1+len(shape)/3))
@@ -72,7 +72,7 @@ func TestConvertThereAndBack(t *testing.T) {
 		for chain := []string{"0.npy", "1.csv", "2.npz", "3.parquet", "4.npy"}; len(chain) > 1; chain = chain[1:] {
 			convert(t, dir, chain[0], chain[1])
 		}
-		if pipelinetest.Read(t, dir)["4.npy"] != original.String() {
+		if testkit.Read(t, dir)["4.npy"] != original.String() {
 			t.Errorf("seed %d, shape %v: the array changed", seed, shape)
 		}
 	}
@@ -83,7 +83,7 @@ func TestConvertKeepsLabelsAndFiles(t *testing.T) {
 	dir := files{"in.csv": contents}.In(t, t.TempDir())
 	convert(t, dir, "in.csv", "x.npz")
 	convert(t, dir, "x.npz", "out.csv")
-	got := strings.Fields(pipelinetest.Read(t, dir)["out.csv"])
+	got := strings.Fields(testkit.Read(t, dir)["out.csv"])
 	if want := strings.Fields(contents); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		t.Errorf("it came back as %q", got)
 	}
@@ -93,13 +93,13 @@ func TestConvertKeepsLabelsAndFiles(t *testing.T) {
 
 func TestEveryFormatAndThreadCountGivesOneModel(t *testing.T) {
 	t.Parallel()
-	dir := files{"x.npy": pipelinetest.NPY(t, pipelinetest.Noisy(t, 2, 3, 0.1, 40, 30, 20, 6))}.In(t, t.TempDir())
+	dir := files{"x.npy": testkit.NPY(t, testkit.Noisy(t, 2, 3, 0.1, 40, 30, 20, 6))}.In(t, t.TempDir())
 	convert(t, dir, "x.npy", "x.csv")
 	convert(t, dir, "x.npy", "x.parquet")
 	const pipeline = "{ingest: {path: x.npy}, reshape: {axes: [mode_0, mode_1, mode_2, mode_3]}, decompose: {rank: 3, starts: 2, validate: {folds: 2}}}"
-	want := pipelinetest.Results(t, run(t, dir, pipeline).Dir)
+	want := testkit.Results(t, run(t, dir, pipeline).Dir)
 	for _, format := range []string{"csv", "parquet"} {
-		got := pipelinetest.Results(t, run(t, dir, pipeline, "ingest.path=x."+format, "reshape.value=value").Dir)
+		got := testkit.Results(t, run(t, dir, pipeline, "ingest.path=x."+format, "reshape.value=value").Dir)
 		if got["model.npz"] != want["model.npz"] || got["diagnostics.json"] != want["diagnostics.json"] {
 			t.Errorf("%s gives another model", format)
 		}
@@ -107,7 +107,7 @@ func TestEveryFormatAndThreadCountGivesOneModel(t *testing.T) {
 	for _, threads := range []int{1, 3, 8} {
 		o, err := try(t, pipelines.RunOptions{Threads: threads, Force: true}, dir, pipeline)
 		check(t, err)
-		if names := want.Differences(pipelinetest.Results(t, o.Dir)); names != "" {
+		if names := want.Differences(testkit.Results(t, o.Dir)); names != "" {
 			t.Errorf("%d threads change %s", threads, names)
 		}
 	}
@@ -120,14 +120,9 @@ func TestImputedIsInTheInputsUnits(t *testing.T) {
 		a, b, c := i/12, i/3%4+1, i%3+1
 		fmt.Fprintf(&rows, "%d,%d,%d,%v\n", a, b, c, math.Pow(10, float64(a*b*c)/20))
 	}
-	o := run(
-		t,
-		text("a,b,c,v\n"+rows.String()).In(t, t.TempDir()),
-		long,
-		"reshape.preprocess=[log10, {subtract: {a: 1}}, {scale: {within: b}}]",
-		"decompose={rank: 1, tolerance: 1e-14}",
-		"export.arrays=imputed",
-	)
+	o := run(t, text("a,b,c,v\n"+rows.String()).In(t, t.TempDir()), long,
+		"reshape.preprocess=[log10, {subtract: {a: 1}}, {scale: {within: b}}]", "decompose={rank: 1, tolerance: 1e-14}",
+		"export.arrays=imputed")
 	imputed := arrayIn(t, o.Dir, "imputed.npy")
 	near(t, "the missing cell", imputed.At(3, 3, 2), math.Pow(10, 48.0/20), 1e-3)
 	near(t, "an observed cell", imputed.At(1, 1, 1), math.Pow(10, 8.0/20), 0)

@@ -131,10 +131,8 @@ func TestLabels(t *testing.T) {
 func TestDuplicates(t *testing.T) {
 	var cases []reading
 	for way, want := range map[string]string{"mean": "5", "median": "3", "min": "2", "max": "10", "sum": "15", "last": "3"} {
-		cases = append(
-			cases,
-			reading{way, table("x", "2", "x", "10", "y", "1", "x", "3", "x", ""), "reshape.duplicates=" + way, "x=" + want + " y=1"},
-		)
+		cases = append(cases,
+			reading{way, table("x", "2", "x", "10", "y", "1", "x", "3", "x", ""), "reshape.duplicates=" + way, "x=" + want + " y=1"})
 	}
 	expectCells(t, append(cases, reading{"2 and 10", table("x", "2", "x", "10"), "reshape.duplicates=mean", "=6"}))
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
 )
 
 func runShared(t *testing.T, name string, overrides ...string) *pipelines.Outcome {
 	t.Helper()
-	p, err := pipelines.Load(pipelinetest.Shared(t, name), append(overrides, "export.dir="+t.TempDir())...)
+	p, err := pipelines.Load(testkit.Shared(t, name), append(overrides, "export.dir="+t.TempDir())...)
 	check(t, err)
 	o, err := p.Run(t.Context(), pipelines.RunOptions{})
 	check(t, err)
@@ -28,7 +28,7 @@ func runShared(t *testing.T, name string, overrides ...string) *pipelines.Outcom
 
 func TestRealDataMatchesPandasAndTheOracle(t *testing.T) {
 	t.Parallel()
-	text, err := os.ReadFile(pipelinetest.Shared(t, "expected.json"))
+	text, err := os.ReadFile(testkit.Shared(t, "expected.json"))
 	check(t, err)
 	var expected map[string]struct {
 		export.TensorSummary
@@ -64,12 +64,7 @@ func TestBlocksOfGapsAreImputedWithinRange(t *testing.T) {
 	if slack := 0.05 * (high - low); slices.Min(imputed) < low-slack || slices.Max(imputed) > high+slack {
 		t.Errorf("imputed values run from %v to %v, and the data from %v to %v", slices.Min(imputed), slices.Max(imputed), low, high)
 	}
-	if r2x := runShared(
-		t,
-		"il2/array.yaml",
-		"decompose.rank=3",
-		"decompose.nonnegative=true",
-	).Fit.R2X; math.Round(
+	if r2x := runShared(t, "il2/array.yaml", "decompose.rank=3", "decompose.nonnegative=true").Fit.R2X; math.Round(
 		1000*float64(r2x),
 	) < 937 {
 		t.Errorf("non-negative R2X is %v", r2x)
@@ -86,7 +81,7 @@ func TestThePublishedModelIsFound(t *testing.T) {
 	check(t, err)
 	published := &decompose.Model{Weights: found.Model.Weights}
 	for _, axis := range found.Axes {
-		source, err := ingest.Open(ingest.Options{Path: []string{pipelinetest.Shared(t, "coh/published_rank12_"+axis.Name+".csv")}})
+		source, err := ingest.Open(ingest.Options{Path: []string{testkit.Shared(t, "coh/published_rank12_"+axis.Name+".csv")}})
 		check(t, err)
 		table, err := source.ReadTable(t.Context(), []string{axis.Name}, 100)
 		check(t, err)

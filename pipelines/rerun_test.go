@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 func planted(t *testing.T) (dir string) {
-	return files{"x.npy": pipelinetest.NPY(t, pipelinetest.Noisy(t, 5, 2, 0.05, 16, 9, 8))}.In(t, t.TempDir())
+	return files{"x.npy": testkit.NPY(t, testkit.Noisy(t, 5, 2, 0.05, 16, 9, 8))}.In(t, t.TempDir())
 }
 
 func TestOnlyAnUnchangedRunIsSkipped(t *testing.T) {
@@ -42,7 +42,7 @@ func TestOnlyAnUnchangedRunIsSkipped(t *testing.T) {
 	path := filepath.Join(dir, "x.npy")
 	before, err := os.Stat(path)
 	check(t, err)
-	files{"x.npy": pipelinetest.NPY(t, pipelinetest.Noisy(t, 6, 2, 0.05, 16, 9, 8))}.In(t, dir)
+	files{"x.npy": testkit.NPY(t, testkit.Noisy(t, 6, 2, 0.05, 16, 9, 8))}.In(t, dir)
 	check(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
 	expect("new data of the same size and time", false)
 	expect("it followed its own result", true)
@@ -50,14 +50,8 @@ func TestOnlyAnUnchangedRunIsSkipped(t *testing.T) {
 	files{"results/factors/mode_0.csv": "spoilt"}.In(t, dir)
 	expect("a result was damaged", false)
 	expect("a setting changed", false, "decompose.seed=1")
-	if o, err := try(
-		t,
-		pipelines.RunOptions{Force: true},
-		dir,
-		oneFit+"\nrequire: {r2x: 1}",
-		"decompose.seed=1",
-		"decompose.follow=previous",
-	); err != nil ||
+	if o, err := try(t, pipelines.RunOptions{Force: true}, dir, oneFit+"\nrequire: {r2x: 1}", "decompose.seed=1",
+		"decompose.follow=previous"); err != nil ||
 		o.Skipped {
 		t.Errorf("a forced run gives %v, %v", o, err)
 	}
@@ -68,7 +62,7 @@ func TestOnlyOwnFilesAreReplaced(t *testing.T) {
 	run(t, dir, aStudy, "export.arrays=[tensor, residuals]")
 	mine := files{"results/notes.txt": "mine", "results/plots/mine.svg": "mine", "results/ranks.csv": "edited, so mine"}
 	run(t, mine.In(t, dir), oneFit, "export.report=false", "ingest.path=results/tensor.npy")
-	after := pipelinetest.Read(t, dir)
+	after := testkit.Read(t, dir)
 	for name, want := range map[string]bool{"notes.txt": true, "plots/mine.svg": true, "ranks.csv": true, "tensor.npy": true, "residuals.npy": false, "report.html": false, "intervals/mode_1.csv": false} {
 		if _, there := after["results/"+name]; there != want {
 			t.Errorf("%s is there: %v", name, there)
@@ -78,10 +72,8 @@ func TestOnlyOwnFilesAreReplaced(t *testing.T) {
 	refused(t, err, problem.Pipeline, "tensor.npy|this run reads it")
 	_, err = try(t, pipelines.RunOptions{}, dir, oneFit, "decompose.ranks=1")
 	refused(t, err, problem.Pipeline, "ranks.csv|tpipe did not write it")
-	now := pipelinetest.Read(t, dir)
-	if names := after.Differences(
-		now,
-	); !strings.HasPrefix(names, "results/.tpipe/tasks") ||
+	now := testkit.Read(t, dir)
+	if names := after.Differences(now); !strings.HasPrefix(names, "results/.tpipe/tasks") ||
 		strings.Count(names, "results/") != strings.Count(names, "results/.tpipe/tasks") {
 		t.Errorf("refused runs changed %s", names)
 	}
@@ -98,7 +90,7 @@ func TestResultsAreNeverReadAsData(t *testing.T) {
 func TestHostileNamesStayInTheFolder(t *testing.T) {
 	dir := planted(t)
 	o := run(t, dir, oneFit, `reshape={axes: [../x, CON, "=cmd()"], rename: {CON: {0: "=1+1", 1: "@x"}}}`)
-	got := pipelinetest.Read(t, o.Dir)
+	got := testkit.Read(t, o.Dir)
 	if !strings.HasPrefix(got["factors/_x.csv"], "../x,") || !strings.Contains(got["factors/axis1_CON.csv"], "\n'=1+1,") ||
 		!strings.Contains(got["slices.csv"], "\n'=cmd(),") {
 		t.Errorf("the files are %s", got.Differences(nil))
@@ -110,7 +102,7 @@ func TestHostileNamesStayInTheFolder(t *testing.T) {
 
 func TestAnInterruptedStudyResumes(t *testing.T) {
 	dir := planted(t)
-	want := pipelinetest.Results(t, run(t, dir, aStudy, "export.dir=whole").Dir)
+	want := testkit.Results(t, run(t, dir, aStudy, "export.dir=whole").Dir)
 	p, err := parse(dir, aStudy)
 	check(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -131,7 +123,7 @@ func TestAnInterruptedStudyResumes(t *testing.T) {
 		}
 	}})
 	check(t, err)
-	if names := want.Differences(pipelinetest.Results(t, o.Dir)); names != "" {
+	if names := want.Differences(testkit.Results(t, o.Dir)); names != "" {
 		t.Errorf("resuming changed %s", names)
 	}
 	if _, err := os.Stat(filepath.Join(o.Dir, ".tpipe", "tasks")); err == nil {
@@ -140,22 +132,19 @@ func TestAnInterruptedStudyResumes(t *testing.T) {
 }
 
 func TestShardsGiveTheSameBytes(t *testing.T) {
-	noise := pipelinetest.Random(1)
+	noise := testkit.Random(1)
 	for name, pipeline := range map[string]string{"a study": aStudy, "an undetected spike": "{ingest: {path: noise.npy}, decompose: {method: power}}"} {
-		faint := pipelinetest.Observe(t, noise, pipelinetest.Plant(noise, []int{12, 12, 12}, 1, 0), 1000, 0)
-		dir := files{"noise.npy": pipelinetest.NPY(t, faint)}.In(t, planted(t))
-		want := pipelinetest.Results(t, run(t, dir, pipeline, "export.dir=local").Dir)
+		faint := testkit.Observe(t, noise, testkit.Plant(noise, []int{12, 12, 12}, 1, 0), 1000, 0)
+		dir := files{"noise.npy": testkit.NPY(t, faint)}.In(t, planted(t))
+		want := testkit.Results(t, run(t, dir, pipeline, "export.dir=local").Dir)
 		p, err := parse(dir, pipeline)
 		check(t, err)
 		for range 2 { // the second time, resamples that had to wait are done
 			var shards sync.WaitGroup
 			for i := range 3 {
 				shards.Go(func() {
-					if _, err := p.RunShard(
-						t.Context(),
-						pipelines.RunOptions{Threads: 1},
-						pipelines.Shard{Index: i + 1, Count: 3},
-					); err != nil {
+					if _, err := p.RunShard(t.Context(), pipelines.RunOptions{Threads: 1},
+						pipelines.Shard{Index: i + 1, Count: 3}); err != nil {
 						t.Error(err)
 					}
 				})
@@ -168,7 +157,7 @@ func TestShardsGiveTheSameBytes(t *testing.T) {
 			}
 		}})
 		check(t, err)
-		if names := want.Differences(pipelinetest.Results(t, o.Dir)); names != "" {
+		if names := want.Differences(testkit.Results(t, o.Dir)); names != "" {
 			t.Errorf("%s: shards changed %s", name, names)
 		}
 	}

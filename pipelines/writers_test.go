@@ -9,14 +9,14 @@ import (
 	"testing"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
 )
 
 func TestFilesOfOtherPrograms(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	pipelinetest.Python(t, dir, pipelinetest.Repository("testdata", "writers", "write.py"))
+	testkit.Python(t, dir, testkit.Repository("testdata", "writers", "write.py"))
 	want := arrayIn(t, dir, "expected.npy")
 	entries, err := os.ReadDir(dir)
 	check(t, err)
@@ -45,7 +45,7 @@ func TestFilesOfOtherPrograms(t *testing.T) {
 func TestParquetCorners(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	pipelinetest.Python(t, dir, "-c", `
+	testkit.Python(t, dir, "-c", `
 import datetime, numpy as np, pyarrow as pa, pyarrow.parquet as pq
 def write(name, a, v): pq.write_table(pa.table({"a": a, "b": ["p", "p"], "c": [True, True], "v": v}), name + ".parquet")
 write("null", ["x", "y"], pa.nulls(2))
@@ -68,11 +68,11 @@ open("cut.parquet", "wb").write(open("large.parquet", "rb").read()[:-9])`)
 
 func TestPythonReadsTheResults(t *testing.T) {
 	t.Parallel()
-	dir := files{"x.npy": pipelinetest.NPY(t, pipelinetest.Noisy(t, 1, 2, 0.1, 3, 5, 6, 4))}.In(t, t.TempDir())
+	dir := files{"x.npy": testkit.NPY(t, testkit.Noisy(t, 1, 2, 0.1, 3, 5, 6, 4))}.In(t, t.TempDir())
 	const pipeline = `{ingest: {path: x.npy}, reshape: {axes: [a, b, c, d], labels: {a: [é, "=1", 東京]}}, decompose: {rank: 2}, export: {arrays: [reconstruction, residuals, imputed, tensor]}}`
 	run(t, dir, pipeline)
 	run(t, dir, pipeline, "export.format=parquet", "export.dir=parquet")
-	pipelinetest.Python(t, dir, "-c", `
+	testkit.Python(t, dir, "-c", `
 import io, json, numpy as np, pandas as pd, polars as pl, tensorly as tl
 m, x = np.load("results/model.npz"), np.load("x.npy")
 model, seen = tl.cp_to_tensor((m["weights"], [m[f"factor_{i}"] for i in range(4)])), ~np.isnan(x)

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
-	"github.com/tpipe-dev/tpipe/ingest/npy"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -90,14 +90,8 @@ func newStack(arrays []ingest.Array, names []string) (*stack, error) {
 		return s, nil
 	}
 	if len(names) != len(s.axes) {
-		return nil, problem.BadSetting(
-			"reshape.axes",
-			"it names %d axes, and %s gives %d: %s",
-			len(names),
-			first.File,
-			len(s.axes),
-			limit.Lengths(s.axes.Names(), s.axes.Shape()),
-		)
+		return nil, problem.BadSetting("reshape.axes", "it names %d axes, and %s gives %d: %s", len(names), first.File, len(s.axes),
+			limit.Lengths(s.axes.Names(), s.axes.Shape()))
 	}
 	return s, s.name(names)
 }
@@ -203,10 +197,8 @@ func (s *stack) filter(p *plan) ([][]int32, error) {
 		if mode := s.axes.Mode(c.root().name); mode < 0 {
 			return nil, NoSuchAxis("reshape", c.root().name, s.axes.Names())
 		} else if !c.from(p.axes[mode].root()) {
-			return nil, problem.BadSetting(
-				"reshape",
-				"split and join can describe one axis of an array, but not replace it or span several",
-			)
+			return nil, problem.BadSetting("reshape",
+				"split and join can describe one axis of an array, but not replace it or span several")
 		}
 	}
 	kept := make([][]int32, len(s.axes))

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 

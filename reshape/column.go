@@ -1,8 +1,8 @@
 package reshape
 
 import (
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // column is a label for each entry of the batch at hand, an entry being one value of one row.

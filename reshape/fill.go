@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tpipe-dev/tpipe/ingest/npy"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 

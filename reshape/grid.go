@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tpipe-dev/tpipe/ingest/npy"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // lookup finds the row of a table that has an entry's labels.

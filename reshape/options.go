@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // Options say how rows become a tensor. The settings apply in the order in which they are listed here.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // plan is the columns that a pipeline uses, and how each comes from those of the file.
@@ -136,14 +136,10 @@ func (p *plan) unknownLabels() (warnings []problem.Warning) {
 		if len(unknown) > 0 {
 			warnings = append(
 				warnings,
-				problem.Warn(
-					"unknown_label",
-					"reshape.%s lists %s, which column %s never holds. Check the spelling: the nearest label is %s.",
-					setting,
-					problem.List(unknown),
-					problem.Quote(c.name),
-					problem.Quote(problem.Nearest(unknown[0], slices.Sorted(slices.Values(c.labels)))),
-				),
+				problem.Warn(problem.UnknownLabel,
+					"reshape.%s lists %s, which column %s never holds. Check the spelling: the nearest label is %s.", setting,
+					problem.List(unknown), problem.Quote(c.name),
+					problem.Quote(problem.Nearest(unknown[0], slices.Sorted(slices.Values(c.labels))))),
 			)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -73,12 +73,8 @@ func (r *Recipe) run(g *Grid, measure func(Applied) bool) (warnings []problem.Wa
 		if a.Step.Drop != nil && len(a.Dropped) > 0 {
 			warnings = append(
 				warnings,
-				problem.Warn(
-					"dropped_label",
-					"Preprocessing dropped %s from axis %s. To keep more, raise missing_above.",
-					problem.List(a.Dropped),
-					problem.Quote(name),
-				),
+				problem.Warn(problem.DroppedLabel, "Preprocessing dropped %s from axis %s. To keep more, raise missing_above.",
+					problem.List(a.Dropped), problem.Quote(name)),
 			)
 		}
 	}
@@ -179,10 +175,8 @@ func (r *Recipe) Check(axes tensor.Axes) error {
 			if statistic == nil {
 				continue
 			}
-			others := slices.DeleteFunc(
-				axes.Names(),
-				func(other string) bool { return (axes.Mode(other) == axes.Mode(name)) == a.Step.across() },
-			)
+			others := slices.DeleteFunc(axes.Names(),
+				func(other string) bool { return (axes.Mode(other) == axes.Mode(name)) == a.Step.across() })
 			if name == "" || !slices.Equal(statistic.Axes.Names(), others) {
 				return fmt.Errorf("step %d has a statistic for other axes", i+1)
 			}

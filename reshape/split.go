@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // pattern divides a label into fields.
@@ -36,10 +36,8 @@ func compilePattern(text string) (*pattern, []string, error) {
 		case isField(token) && i > 0 && isField(tokens[i-1]):
 			return nil, nil, fmt.Errorf("nothing separates %s from %s", tokens[i-1], token)
 		case isField(token):
-			borders := slices.DeleteFunc(
-				slices.Clone(tokens[max(i-1, 0):min(i+2, len(tokens))]),
-				func(t string) bool { return isField(t) || t == "*" },
-			)
+			borders := slices.DeleteFunc(slices.Clone(tokens[max(i-1, 0):min(i+2, len(tokens))]),
+				func(t string) bool { return isField(t) || t == "*" })
 			expr += fieldExpr(borders)
 			names = append(names, token[1:len(token)-1])
 			p.borders = append(p.borders, borders)

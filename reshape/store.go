@@ -3,8 +3,8 @@ package reshape
 import (
 	"math/bits"
 
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
 // store holds each kept value with its slots, mostly in 12 bytes, whatever the width of the file.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // Two things cannot be decided row by row: whether 01/02/2024 is in January, and which labels are the last.

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/label"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
 // Build reads a source into a grid. It applies every setting but Preprocess.
@@ -157,12 +157,9 @@ func (t *tableBuilder) finish(ctx context.Context) (*Grid, []problem.Warning, er
 		if dropped := a.valueless(); len(dropped) > 0 {
 			warnings = append(
 				warnings,
-				problem.Warn(
-					"empty_label",
+				problem.Warn(problem.EmptyLabel,
 					"Axis %s has no value for %s, so that was left out. Check the data, or drop it with reshape.where.",
-					problem.Quote(axis.Name),
-					problem.List(dropped),
-				),
+					problem.Quote(axis.Name), problem.List(dropped)),
 			)
 		}
 	}

@@ -3,8 +3,8 @@ package reshape
 import (
 	"slices"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // filter applies one entry of where.

@@ -53,14 +53,8 @@ func (b *bench) cluster() {
 				stop()
 			}
 		}
-		row(
-			fmt.Sprintf("%s, %d × %d sweeps", study.job, study.fits, study.sweeps),
-			figure(seconds[0]),
-			figure(seconds[1]),
-			figure(seconds[2]),
-			ratio(seconds[1]/seconds[2]),
-			ratio(seconds[0]/seconds[2]),
-		)
+		row(fmt.Sprintf("%s, %d × %d sweeps", study.job, study.fits, study.sweeps), figure(seconds[0]), figure(seconds[1]),
+			figure(seconds[2]), ratio(seconds[1]/seconds[2]), ratio(seconds[0]/seconds[2]))
 	}
 }
 

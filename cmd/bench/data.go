@@ -14,7 +14,7 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/npy"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/pipelines"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"

@@ -87,11 +87,8 @@ func (b *bench) missing() {
 				}
 				return hidden
 			})
-			versus(
-				fmt.Sprintf("%s, %s", j, gaps.name),
-				perSweep(x, j.rank, exactly(j.sweeps(5, 60))),
-				b.peer("tensorly_sweep", path, j.rank, j.sweeps(30, 3), "parafac"),
-			)
+			versus(fmt.Sprintf("%s, %s", j, gaps.name), perSweep(x, j.rank, exactly(j.sweeps(5, 60))),
+				b.peer("tensorly_sweep", path, j.rank, j.sweeps(30, 3), "parafac"))
 		}
 	}
 }

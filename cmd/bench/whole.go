@@ -34,25 +34,13 @@ func (b *bench) readLinearly() {
 		peak, seconds := 0.0, math.Inf(1)
 		for range 3 {
 			bytes, took := peakMemory(
-				exec.Command(
-					b.build("tpipe"),
-					"check",
-					anyPipeline,
-					"--set",
-					"ingest.path="+stem+".csv",
-					"--set",
-					"reshape={axes: [a, b, c], value: value}",
-				),
+				exec.Command(b.build("tpipe"), "check", anyPipeline, "--set", "ingest.path="+stem+".csv", "--set",
+					"reshape={axes: [a, b, c], value: value}"),
 			)
 			peak, seconds = max(peak, bytes), min(seconds, took)
 		}
-		row(
-			fmt.Sprint(length/100, " million"),
-			figure(float64(must(os.Stat(stem+".csv")).Size())/1e6),
-			figure(0.08*float64(length)),
-			figure(peak/1e6),
-			figure(seconds),
-		)
+		row(fmt.Sprint(length/100, " million"), figure(float64(must(os.Stat(stem+".csv")).Size())/1e6), figure(0.08*float64(length)),
+			figure(peak/1e6), figure(seconds))
 	}
 }
 
@@ -96,11 +84,8 @@ func (b *bench) study() {
 	header("200 starts", "tpipe, ms", "TensorLy, from 4 starts, ms", "Ratio")
 	_, path := b.real(name)
 	command := b.tpipe(filepath.Join(b.shared, "data", name), fmt.Sprint("decompose.rank=", rank), fmt.Sprint("decompose.starts=", starts))
-	versus(
-		"36×8×23×6 with gaps, rank 12",
-		timed(func() { check(command.Run()) })(),
-		starts*b.peer("tensorly_start", path, rank, timedStarts),
-	)
+	versus("36×8×23×6 with gaps, rank 12", timed(func() { check(command.Run()) })(),
+		starts*b.peer("tensorly_start", path, rank, timedStarts))
 }
 
 func (b *bench) scale() {
@@ -111,14 +96,7 @@ func (b *bench) scale() {
 		check(exec.Command(command.Path, command.Args[1:]...).Run()) // a virtual machine is slow to hand out memory the first time
 		peak, total := peakMemory(command)
 		s := must(export.ReadRun(b.results())).Seconds
-		row(
-			j.String(),
-			figure(8e-6*float64(j.shape.Cells())),
-			figure(peak/1e6),
-			figure(s.Ingest+s.Reshape),
-			figure(s.Start),
-			figure(s.Iterate),
-			figure(total),
-		)
+		row(j.String(), figure(8e-6*float64(j.shape.Cells())), figure(peak/1e6), figure(s.Ingest+s.Reshape), figure(s.Start),
+			figure(s.Iterate), figure(total))
 	}
 }

@@ -72,11 +72,8 @@ func (a *activities) Prepare(ctx context.Context, request Request, now time.Time
 		for _, costs := range prepared.Costs() {
 			plan.Ends = append(plan.Ends, cut(costs))
 		}
-		return a.studies.use(
-			plan.Ref,
-			func() (*pipelines.Prepared, error) { return prepared, nil },
-			func(*pipelines.Prepared) error { return nil },
-		)
+		return a.studies.use(plan.Ref, func() (*pipelines.Prepared, error) { return prepared, nil },
+			func(*pipelines.Prepared) error { return nil })
 	})
 	return plan, toTemporal(err, false)
 }

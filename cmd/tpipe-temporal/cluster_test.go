@@ -15,10 +15,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 )
 
-var check = pipelinetest.Check
+var check = testkit.Check
 
 // TestMain puts this binary on the path as tpipe-temporal.
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tpipe-temporal": main}) }
@@ -37,7 +37,7 @@ type process struct {
 }
 
 func newCluster(t *testing.T) *cluster {
-	pipelinetest.Tool(t, "temporal")
+	testkit.Tool(t, "temporal")
 	if testing.Short() {
 		t.Skip("it starts a server")
 	}

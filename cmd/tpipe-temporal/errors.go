@@ -19,11 +19,8 @@ func toTemporal(err error, begun bool) error {
 		return err
 	}
 	retry := fault.Kind == problem.System || fault.Kind == problem.Busy && begun
-	return temporal.NewApplicationErrorWithOptions(
-		fault.Error(),
-		faultType,
-		temporal.ApplicationErrorOptions{NonRetryable: !retry, Details: []any{fault}},
-	)
+	return temporal.NewApplicationErrorWithOptions(fault.Error(), faultType,
+		temporal.ApplicationErrorOptions{NonRetryable: !retry, Details: []any{fault}})
 }
 
 // fromTemporal returns tpipe's own error or, if a requirement was not met, the result.

@@ -48,10 +48,8 @@ func connected(c *cli.Context, out *console.Console, level slog.Level, action fu
 	opts.Logger = log.NewStructuredLogger(out.Logger(level))
 	server, err := client.DialContext(c.Context, opts)
 	if err != nil {
-		return fmt.Errorf(
-			"cannot reach Temporal: %w\n  hint: check TEMPORAL_ADDRESS, or start a server with temporal server start-dev",
-			err,
-		)
+		return fmt.Errorf("cannot reach Temporal: %w\n  hint: check TEMPORAL_ADDRESS, or start a server with temporal server start-dev",
+			err)
 	}
 	defer server.Close()
 	return action(server)

@@ -65,12 +65,9 @@ type submission struct {
 }
 
 func (s *submission) run(ctx context.Context, p *pipelines.Pipeline, request Request) error {
-	run, err := s.server.ExecuteWorkflow(
-		ctx,
-		client.StartWorkflowOptions{ID: idFor(p), TaskQueue: s.queue, WorkflowExecutionErrorWhenAlreadyStarted: true},
-		workflowName,
-		request,
-	)
+	run, err := s.server.ExecuteWorkflow(ctx,
+		client.StartWorkflowOptions{ID: idFor(p), TaskQueue: s.queue, WorkflowExecutionErrorWhenAlreadyStarted: true}, workflowName,
+		request)
 	if _, busy := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); busy {
 		return folder.Busy(p.Export.Dir).WithHint("wait for it, or end it with temporal workflow cancel --workflow-id %s", idFor(p))
 	} else if err != nil {
@@ -125,12 +122,7 @@ func (s *submission) watch(ctx context.Context, run client.WorkflowRun) {
 		}
 		briefly, done := context.WithTimeout(ctx, time.Second)
 		var event pipelines.Event
-		if answer, err := s.server.QueryWorkflow(
-			briefly,
-			run.GetID(),
-			run.GetRunID(),
-			progressQuery,
-		); err == nil &&
+		if answer, err := s.server.QueryWorkflow(briefly, run.GetID(), run.GetRunID(), progressQuery); err == nil &&
 			answer.Get(&event) == nil {
 			s.out.Progress(event)
 		}
@@ -138,18 +130,11 @@ func (s *submission) watch(ctx context.Context, run client.WorkflowRun) {
 		if seconds != patience {
 			continue
 		}
-		if queue, err := s.server.DescribeTaskQueue(
-			ctx,
-			s.queue,
-			enums.TASK_QUEUE_TYPE_WORKFLOW,
-		); err == nil &&
+		if queue, err := s.server.DescribeTaskQueue(ctx, s.queue, enums.TASK_QUEUE_TYPE_WORKFLOW); err == nil &&
 			len(queue.GetPollers()) == 0 {
 			s.out.Warn(
-				problem.Warn(
-					"no_worker",
-					"No worker is on task queue %q, so the study waits. Start one with tpipe-temporal worker.",
-					s.queue,
-				),
+				problem.Warn("no_worker", "No worker is on task queue %q, so the study waits. Start one with tpipe-temporal worker.",
+					s.queue),
 			)
 		}
 	}

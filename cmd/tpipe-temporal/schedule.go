@@ -55,12 +55,8 @@ Examples:
 				}
 				action = func(s scheduler) error { return s.create(c.Context, opts) }
 			}
-			return connected(
-				c,
-				out,
-				slog.LevelError,
-				func(server client.Client) error { return action(scheduler{server.ScheduleClient(), out}) },
-			)
+			return connected(c, out, slog.LevelError,
+				func(server client.Client) error { return action(scheduler{server.ScheduleClient(), out}) })
 		},
 	}
 }

@@ -12,13 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
 )
 
 func (c *cluster) write(decompose string, shape ...int) {
-	pipelinetest.Files{
-		"x.npy":  pipelinetest.NPY(c, pipelinetest.Noisy(c, 1, 3, 0.05, shape...)),
+	testkit.Files{
+		"x.npy":  testkit.NPY(c, testkit.Noisy(c, 1, 3, 0.05, shape...)),
 		"p.yaml": "ingest: {path: x.npy}\nreshape: {preprocess: [{clip: {min: 0}}, {center: {across: mode_0}}]}\nexport: {arrays: imputed}\ndecompose: " + decompose,
 	}.In(c, c.dir)
 }
@@ -29,7 +29,7 @@ func (c *cluster) matchesALocalRun() {
 	check(c, err)
 	local, err := p.Run(c.Context(), pipelines.RunOptions{})
 	check(c, err)
-	if names := pipelinetest.Results(c, local.Dir).Differences(pipelinetest.Results(c, filepath.Join(c.dir, "results"))); names != "" {
+	if names := testkit.Results(c, local.Dir).Differences(testkit.Results(c, filepath.Join(c.dir, "results"))); names != "" {
 		c.Errorf("the cluster changed %s", names)
 	}
 }
@@ -59,12 +59,8 @@ func (c *cluster) history() string {
 
 func TestAStudySurvivesItsWorkerAndItsServer(t *testing.T) {
 	c := newCluster(t)
-	c.write(
-		"{rank: auto, ranks: 1-4, starts: 12, tolerance: 0, max_sweeps: 150, validate: {bootstrap: {axis: mode_0, samples: 40}}}",
-		40,
-		30,
-		20,
-	)
+	c.write("{rank: auto, ranks: 1-4, starts: 12, tolerance: 0, max_sweeps: 150, validate: {bootstrap: {axis: mode_0, samples: 40}}}", 40,
+		30, 20)
 	doomed, _ := c.worker(), c.worker()
 	client, finished := c.start("tpipe-temporal", "run", "p.yaml"), map[string]time.Time{}
 	reach := func(fits int) {
@@ -157,9 +153,9 @@ func TestNoSecretIsPrinted(t *testing.T) {
 	}
 	plain := with("TEMPORAL_API_KEY="+secret, "TEMPORAL_TLS=false")
 	worker := plain("worker")
-	seen := c.ends(plain("run", "p.yaml"), 0) + c.history() + pipelinetest.Read(t, filepath.Join(c.dir, "results"))["run.json"]
+	seen := c.ends(plain("run", "p.yaml"), 0) + c.history() + testkit.Read(t, filepath.Join(c.dir, "results"))["run.json"]
 	seen += c.ends(with("TEMPORAL_API_KEY="+secret)("run", "p.yaml"), 1) // a key turns on TLS, which this server lacks
-	pipelinetest.Files{"broken.toml": "[profile.default]\napi_key = " + secret}.In(t, c.dir)
+	testkit.Files{"broken.toml": "[profile.default]\napi_key = " + secret}.In(t, c.dir)
 	seen += c.ends(with("TEMPORAL_CONFIG_FILE=broken.toml")("run", "p.yaml"), 2)
 	worker.kill()
 	if strings.Contains(seen+worker.output.String(), secret[:6]) {
@@ -169,7 +165,7 @@ func TestNoSecretIsPrinted(t *testing.T) {
 
 func TestBatchesCoverAnyRoundWithinTheLimit(t *testing.T) {
 	for seed := range 40 {
-		random := pipelinetest.Random(seed)
+		random := testkit.Random(seed)
 		costs := make([]float64, 1+random.IntN(1<<(seed/2+1)))
 		for i := range costs {
 			costs[i] = float64(1+random.IntN(8)) * float64(int(1e3)<<(seed%25))

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tpipe-dev/tpipe/cmd/internal/console"
 	"github.com/tpipe-dev/tpipe/decompose"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tpipe-dev/tpipe/cmd/internal/console"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/pipelines"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -52,11 +52,8 @@ Examples:
 			}
 			var s console.Summary
 			s.Line("wrote", "%s: %s", job.Out, limit.Lengths(axes.Names(), axes.Shape()))
-			numbered := slices.EqualFunc(
-				axes,
-				tensor.Numbered(axes.Shape()...),
-				func(a, b tensor.Axis) bool { return slices.Equal(a.Labels, b.Labels) },
-			)
+			numbered := slices.EqualFunc(axes, tensor.Numbered(axes.Shape()...),
+				func(a, b tensor.Axis) bool { return slices.Equal(a.Labels, b.Labels) })
 			if strings.EqualFold(filepath.Ext(job.Out), ".npy") && !numbered {
 				s.Line("note", "An .npy has no labels. To keep them, write an .npz.")
 			}

@@ -11,7 +11,7 @@ import (
 	"github.com/tpipe-dev/tpipe/cmd/internal/console"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/pipelines"
+	"github.com/tpipe-dev/tpipe/internal/durable"
 	"github.com/tpipe-dev/tpipe/pipelines/examples"
 	"github.com/tpipe-dev/tpipe/pipelines/starter"
 )
@@ -51,7 +51,7 @@ Examples:
 }
 
 func save(ctx context.Context, name string, contents []byte) error {
-	return pipelines.WriteFile(ctx, name, folder.Bytes(name, contents).Write)
+	return durable.Replace(ctx, name, folder.Bytes(name, contents).Write)
 }
 
 func initFromData(c *cli.Context, out *console.Console, s *console.Summary) error {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 )
 
-var check = pipelinetest.Check
+var check = testkit.Check
 
 // TestMain puts this binary on the path as tpipe.
 func TestMain(m *testing.M) {
@@ -67,10 +67,10 @@ func TestThreeCommandsOnRealData(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			succeed(t, dir, "init", filepath.Join(pipelinetest.Shared(t, "."), name))
+			succeed(t, dir, "init", filepath.Join(testkit.Shared(t, "."), name))
 			succeed(t, dir, "check", "pipeline.yaml")
 			succeed(t, dir, "run", "pipeline.yaml", "--set", "decompose.max_sweeps=15")
-			if files := pipelinetest.Read(t, dir); !strings.Contains(files["pipeline.yaml"], want) || files["results/report.html"] == "" {
+			if files := testkit.Read(t, dir); !strings.Contains(files["pipeline.yaml"], want) || files["results/report.html"] == "" {
 				t.Errorf("want a report, and %s in\n%s", want, files["pipeline.yaml"])
 			}
 		})

@@ -8,9 +8,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tpipe-dev/tpipe/cmd/internal/console"
-	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
 
@@ -59,9 +58,9 @@ func runShard(c *cli.Context, out *console.Console, p *pipelines.Pipeline, opts 
 	}
 	var s console.Summary
 	if o.Skipped {
-		s.Line("results", "%s is up to date, so the shard was skipped", ingest.Shown(o.Dir))
+		s.Line("results", "%s is up to date, so the shard was skipped", problem.Path(o.Dir))
 	} else {
-		s.Line("shard", "%d/%d stored %d of the study's %d fits in %s", index, count, o.Stored, o.Fits, ingest.Shown(o.Dir))
+		s.Line("shard", "%d/%d stored %d of the study's %d fits in %s", index, count, o.Stored, o.Fits, problem.Path(o.Dir))
 		s.Line("next", "when all shards have ended, run the pipeline without --shard")
 	}
 	if o.Waiting > 0 {

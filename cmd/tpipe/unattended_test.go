@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 )
 
 func project(t *testing.T) (dir string) {
-	return pipelinetest.Files{
-		"x.npy":            pipelinetest.NPY(t, pipelinetest.Noisy(t, 1, 3, 0.05, 30, 12, 9)),
+	return testkit.Files{
+		"x.npy":            testkit.NPY(t, testkit.Noisy(t, 1, 3, 0.05, 30, 12, 9)),
 		"p.yaml":           "ingest: {path: x.npy}\ndecompose: {rank: 2}",
 		"results/mine.txt": "mine",
 	}.In(t, t.TempDir())
@@ -35,22 +35,22 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		{"run", "p.yaml", "--set", "decompose.starts=2", "--set", "export.format=parquet"},
 	}
 	var (
-		whole [2]pipelinetest.Files
+		whole [2]testkit.Files
 		took  time.Duration
 	)
 	for i, args := range runs {
 		began := time.Now()
 		succeed(t, dir, args...)
 		took = max(took, time.Since(began))
-		whole[i] = pipelinetest.Results(t, results)
+		whole[i] = testkit.Results(t, results)
 	}
-	random, seen := pipelinetest.Random(1), map[string]int{}
+	random, seen := testkit.Random(1), map[string]int{}
 	for i := range kills {
 		victim := command(dir, runs[i%2]...)
 		check(t, victim.Start())
 		time.Sleep(time.Duration(random.Float64() * float64(took)))
 		_, _ = victim.Process.Kill(), victim.Wait()
-		switch left := pipelinetest.Results(t, results); {
+		switch left := testkit.Results(t, results); {
 		case left.Differences(whole[i%2]) == "":
 			seen["new"]++
 		case left.Differences(whole[1-i%2]) == "":
@@ -61,8 +61,8 @@ func TestKilledAtRandomMoments(t *testing.T) {
 			t.Fatalf("kill %d left a mixture: %s", i, left.Differences(whole[i%2]))
 		}
 		succeed(t, dir, runs[i%2]...)
-		private := pipelinetest.Read(t, filepath.Join(results, ".tpipe")).Differences(nil)
-		if names := whole[i%2].Differences(pipelinetest.Results(t, results)); names != "" || private != "files.json, lock" {
+		private := testkit.Read(t, filepath.Join(results, ".tpipe")).Differences(nil)
+		if names := whole[i%2].Differences(testkit.Results(t, results)); names != "" || private != "files.json, lock" {
 			t.Fatalf("the run after kill %d leaves %s wrong, and %s", i, names, private)
 		}
 	}
@@ -87,7 +87,7 @@ func fitting(t *testing.T, dir string) *exec.Cmd {
 func TestSignalsAndTheLock(t *testing.T) {
 	dir := project(t)
 	succeed(t, dir, "run", "p.yaml")
-	before := pipelinetest.Results(t, filepath.Join(dir, "results"))
+	before := testkit.Results(t, filepath.Join(dir, "results"))
 	for signal, want := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGKILL: -1} {
 		holder := fitting(t, dir)
 		if got := exitCode(command(dir, "run", "p.yaml").Run()); got != 5 {
@@ -97,13 +97,8 @@ func TestSignalsAndTheLock(t *testing.T) {
 		if got := exitCode(holder.Wait()); got != want {
 			t.Errorf("%v gives exit code %d", signal, got)
 		}
-		if out := succeed(
-			t,
-			dir,
-			"run",
-			"p.yaml",
-		); !strings.Contains(out, "skipped") ||
-			before.Differences(pipelinetest.Results(t, filepath.Join(dir, "results"))) != "" {
+		if out := succeed(t, dir, "run", "p.yaml"); !strings.Contains(out, "skipped") ||
+			before.Differences(testkit.Results(t, filepath.Join(dir, "results"))) != "" {
 			t.Errorf("after %v the results changed:\n%s", signal, out)
 		}
 	}
@@ -111,11 +106,11 @@ func TestSignalsAndTheLock(t *testing.T) {
 
 func failsToWrite(t *testing.T, dir string, c *exec.Cmd) {
 	t.Helper()
-	before := pipelinetest.Read(t, dir)
+	before := testkit.Read(t, dir)
 	c.Dir = dir
 	out, err := c.CombinedOutput()
 	if names := before.Differences(
-		pipelinetest.Read(t, dir),
+		testkit.Read(t, dir),
 	); exitCode(err) != 1 || !strings.Contains(string(out), "cannot write the results") ||
 		names != "" {
 		t.Errorf("%v, with %q changed:\n%s", err, names, out)
@@ -133,7 +128,7 @@ func TestAFullDisk(t *testing.T) {
 func TestAReadOnlyFolder(t *testing.T) {
 	dir := project(t)
 	succeed(t, dir, "run", "p.yaml")
-	binary, err := os.ReadFile(pipelinetest.Tool(t, "tpipe"))
+	binary, err := os.ReadFile(testkit.Tool(t, "tpipe"))
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(filepath.Dir(dir), "tpipe"), binary, 0o755))
 	chmod := func(args ...string) { check(t, exec.Command("chmod", args...).Run()) }

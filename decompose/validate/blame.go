@@ -13,26 +13,26 @@ import (
 
 // Outlier is a slice that is past a limit.
 type Outlier struct {
-	Axis   string  `json:"axis"`
-	Label  string  `json:"label"`
-	Reason string  `json:"reason"`           // residual, or scores
-	Behind []Blame `json:"behind,omitempty"` // for each other axis, the label with most of the slice's residual
-	Cells  []Cell  `json:"cells,omitempty"`  // those with the largest residuals
+	Axis   string         `json:"axis"`
+	Label  string         `json:"label"`
+	Reason string         `json:"reason"`           // residual, or scores
+	Behind []Contribution `json:"behind,omitempty"` // for each other axis, the label with most of the slice's residual
+	Cells  []Cell         `json:"cells,omitempty"`  // those with the largest residuals
 
 	mode, slice int
 	excess      float64
 }
 
-// Culprit returns the first label behind a residual that is past its limit, or nil.
-func (o Outlier) Culprit() *Blame {
+// TopContributor returns the first label behind a residual that is past its limit, or nil.
+func (o Outlier) TopContributor() *Contribution {
 	if o.Reason != "residual" || len(o.Behind) == 0 {
 		return nil
 	}
 	return &o.Behind[0]
 }
 
-// Blame is a label's share of a slice's squared residual.
-type Blame struct {
+// Contribution is a label's share of a slice's squared residual.
+type Contribution struct {
 	Axis  string       `json:"axis"`
 	Label string       `json:"label"`
 	Share tensor.Float `json:"share"`
@@ -95,17 +95,15 @@ func (s *Study) explain(o *Outlier, fit *decompose.Fit) {
 		x.Shape().Next(index)
 	}
 	for _, offset := range largest {
-		o.Cells = append(
-			o.Cells,
-			Cell{axes.LabelsAt(offset), tensor.Float(x.Cell(offset)), tensor.Float(model[offset]), tensor.Float(share(offset))},
-		)
+		o.Cells = append(o.Cells,
+			Cell{axes.LabelsAt(offset), tensor.Float(x.Cell(offset)), tensor.Float(model[offset]), tensor.Float(share(offset))})
 	}
 	for mode, axis := range axes {
 		if most := floats.MaxIdx(shares[mode]); len(axis.Labels) > 1 && len(largest) > 0 {
-			o.Behind = append(o.Behind, Blame{axis.Name, axis.Labels[most], tensor.Float(shares[mode][most])})
+			o.Behind = append(o.Behind, Contribution{axis.Name, axis.Labels[most], tensor.Float(shares[mode][most])})
 		}
 	}
 	// The label that stands out most from an even share comes first.
-	lift := func(b Blame) float64 { return float64(b.Share) - 1/float64(len(axes[axes.Mode(b.Axis)].Labels)) }
-	slices.SortStableFunc(o.Behind, func(a, b Blame) int { return cmp.Compare(lift(b), lift(a)) })
+	lift := func(b Contribution) float64 { return float64(b.Share) - 1/float64(len(axes[axes.Mode(b.Axis)].Labels)) }
+	slices.SortStableFunc(o.Behind, func(a, b Contribution) int { return cmp.Compare(lift(b), lift(a)) })
 }

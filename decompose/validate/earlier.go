@@ -46,8 +46,8 @@ func (e *Earlier) Changes(axes tensor.Axes) (changes []Change) {
 	return changes
 }
 
-// Suits refuses axes other than the model's, or with nothing in common. setting is the one that names the model.
-func (e *Earlier) Suits(setting string, axes tensor.Axes, projected string) error {
+// CheckAxes refuses axes other than the model's, or with nothing in common. setting is the one that names the model.
+func (e *Earlier) CheckAxes(setting string, axes tensor.Axes, projected string) error {
 	if !slices.EqualFunc(e.Axes.Names(), axes.Names(), strings.EqualFold) {
 		return problem.BadSetting(setting, "the model has the axes %s, and the data %s", problem.List(e.Axes.Names()), problem.List(axes.Names())).
 			WithHint("give reshape.axes the same names in the same order")
@@ -71,13 +71,13 @@ func (s *Study) resolveEarlier() error {
 	case s.opts.Method != Project && s.earlier == nil:
 		return nil
 	case s.opts.Method != Project:
-		return s.earlier.Suits("decompose.follow", s.x.Axes(), "")
+		return s.earlier.CheckAxes("decompose.follow", s.x.Axes(), "")
 	case s.earlier == nil:
 		return problem.BadSetting("decompose.model", "method: project needs the result folder of a fit")
 	}
 	mode, err := modeOf(s.x.Axes(), "axis", s.opts.Axis)
 	if err == nil {
-		err = s.earlier.Suits("decompose.model", s.x.Axes(), s.opts.Axis)
+		err = s.earlier.CheckAxes("decompose.model", s.x.Axes(), s.opts.Axis)
 	}
 	if err != nil {
 		return err

@@ -35,8 +35,8 @@ func (f *folds) unit(offset int) int {
 
 func (f *folds) of(offset int) int { return int(f.byUnit[f.unit(offset)]) }
 
-// deal shuffles the observed units of each leading slice, and deals them round-robin.
-func (s *Study) deal() *folds {
+// assignFolds shuffles the observed units of each leading slice, and deals them round-robin.
+func (s *Study) assignFolds() *folds {
 	shape, f, leading := s.x.Shape(), &folds{length: 1, inner: 1}, 0
 	if along := s.holdout.along; along != none {
 		_, f.inner = shape.Around(along)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -29,7 +30,7 @@ type Options struct {
 	// against a model that stays fixed.
 	Method Method `json:"method,omitempty" jsonschema:"enum=cp,enum=power,enum=project,default=cp"`
 	// The number of components, or `auto` to choose among `ranks`.
-	Rank Rank `json:"rank,omitempty"`
+	Rank Rank `json:"rank,omitempty" jsonschema:"minimum=1,maximum=256" form:"auto"`
 	// Ranks to compare, as a range such as `1-8` (the default under `auto`) or a list. With a numeric `rank`, they
 	// are only reported.
 	Ranks []int `json:"ranks,omitempty" jsonschema:"minimum=1,maximum=256" form:"range"`
@@ -45,9 +46,7 @@ type Options struct {
 }
 
 // DefaultOptions returns those of a single CP fit. The rank is still to be set.
-func DefaultOptions() Options {
-	return Options{Method: CP, Settings: decompose.DefaultSettings(), Starts: 1}
-}
+func DefaultOptions() Options { return setting.Default[Options]() }
 
 // Rank is a number of components, or Auto.
 type Rank int

@@ -38,14 +38,14 @@ func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effor
 	}
 	// Fits of a large tensor share their passes over one copy. Small ones each take a core.
 	const small = 1 << 21
-	abreast, size := 1, len(tasks)
+	concurrency, size := 1, len(tasks)
 	if s.x.Len() <= small && len(tasks) >= 2*r.Threads {
-		abreast = r.Threads
+		concurrency = r.Threads
 		size = min(max(1, len(tasks)/(16*r.Threads)), 8)
 		r.Threads = 1
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(abreast)
+	group.SetLimit(concurrency)
 	for len(tasks) > 0 && ctx.Err() == nil {
 		n := 1
 		for n < min(size, len(tasks)) && tasks[n].Kind == tasks[0].Kind && tasks[n].Part == tasks[0].Part {

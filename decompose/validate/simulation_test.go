@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose/validate"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -22,12 +22,12 @@ func TestAutoFindsThePlantedRank(t *testing.T) {
 	simulation(t)
 	found := 0
 	for seed := range 20 {
-		random := pipelinetest.Random(seed)
+		random := testkit.Random(seed)
 		rank := 2 + seed%5
 		shape := []tensor.Shape{{30, 20, 12}, {14, 10, 9, 8}}[seed%2]
-		m := pipelinetest.Plant(random, shape, rank, 0.5)
-		size := math.Sqrt(pipelinetest.Observe(t, random, m, 0, 0).Summary().SumSquares / float64(shape.Cells()))
-		if got := study(t, pipelinetest.Observe(t, random, m, 0.3*size, 0.1*float64(seed%3)), options(validate.Auto)).Rank; got == rank {
+		m := testkit.Plant(random, shape, rank, 0.5)
+		size := math.Sqrt(testkit.Observe(t, random, m, 0, 0).Summary().SumSquares / float64(shape.Cells()))
+		if got := study(t, testkit.Observe(t, random, m, 0.3*size, 0.1*float64(seed%3)), options(validate.Auto)).Rank; got == rank {
 			found++
 		} else {
 			t.Logf("seed %d: rank %d for %d", seed, got, rank)
@@ -43,10 +43,10 @@ func TestIntervalsCoverThePlantedValues(t *testing.T) {
 	simulation(t)
 	covered, all := 0, 0
 	for seed := range 60 {
-		random, opts := pipelinetest.Random(seed), options(2)
-		m := pipelinetest.Plant(random, tensor.Shape{50, 8, 6}, 2, 0.3)
+		random, opts := testkit.Random(seed), options(2)
+		m := testkit.Plant(random, tensor.Shape{50, 8, 6}, 2, 0.3)
 		opts.Validate = &validate.Checks{Bootstrap: &validate.Bootstrap{Axis: "mode_0"}}
-		r := study(t, pipelinetest.Observe(t, random, m, 0.3, 0.1*float64(seed%2)), opts)
+		r := study(t, testkit.Observe(t, random, m, 0.3, 0.1*float64(seed%2)), opts)
 		for planted, found := range validate.Pair(m, &r.Fit.Model).Partner {
 			for mode := 1; mode < 3; mode++ {
 				truth := m.Factors[mode].ColView(planted)

@@ -113,7 +113,7 @@ func New(x *tensor.Dense, opts Options, earlier *Earlier) (*Study, error) {
 		return nil, problem.BadSetting("decompose", "the study has %.0f fits, and the limit is %d", count, MaxTasks).
 			WithHint("use fewer starts, ranks or folds")
 	}
-	s.folds = sync.OnceValue(s.deal)
+	s.folds = sync.OnceValue(s.assignFolds)
 	return s, nil
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -27,12 +27,12 @@ func options(rank validate.Rank) validate.Options {
 func study(t *testing.T, x *tensor.Dense, opts validate.Options) *validate.Result {
 	t.Helper()
 	r, err := validate.Fit(t.Context(), x, opts, nil, 0)
-	pipelinetest.Check(t, err)
+	testkit.Check(t, err)
 	return r
 }
 
 func warns(r *validate.Result, code string) bool {
-	return slices.ContainsFunc(r.Warnings, func(w problem.Warning) bool { return w.Code == code })
+	return slices.ContainsFunc(r.Warnings, func(w problem.Warning) bool { return string(w.Code) == code })
 }
 
 func build(t *testing.T, shape tensor.Shape, cell func(index []int) float64) *tensor.Dense {
@@ -42,13 +42,13 @@ func build(t *testing.T, shape tensor.Shape, cell func(index []int) float64) *te
 		shape.Next(index)
 	}
 	x, err := tensor.New(tensor.Numbered(shape...), cells)
-	pipelinetest.Check(t, err)
+	testkit.Check(t, err)
 	return x
 }
 
 func TestWarnings(t *testing.T) {
 	product := func(i []int) float64 { return float64((i[0] + 1) * (i[1] + 1) * (i[2] + 1)) }
-	clean, random := pipelinetest.Noisy(t, 1, 2, 0, 20, 12, 8), pipelinetest.Random(1)
+	clean, random := testkit.Noisy(t, 1, 2, 0, 20, 12, 8), testkit.Random(1)
 	noise := build(t, tensor.Shape{20, 20, 20}, func([]int) float64 { return random.NormFloat64() })
 	for _, c := range []struct {
 		code   string
@@ -58,7 +58,7 @@ func TestWarnings(t *testing.T) {
 	}{
 		{"surplus_component", build(t, tensor.Shape{3, 4, 2}, product), 2, nil},
 		{"surplus_component", build(t, tensor.Shape{3, 4, 2}, func([]int) float64 { return 7 }), 2, nil},
-		{"not_unique", pipelinetest.Noisy(t, 1, 2, 0, 9, 1, 8), 2, nil},
+		{"not_unique", testkit.Noisy(t, 1, 2, 0, 9, 1, 8), 2, nil},
 		{"not_converged", clean, 2, func(o *validate.Options) { o.MaxSweeps = 2 }},
 		{"empty_slice", clean.Hide(func(offset int) bool { return offset%8 == 3 }), 2, nil},
 		{"outlier", build(t, clean.Shape(), func(i []int) float64 { return clean.At(i...) + float64(i[0]/19)*random.NormFloat64() }), 2, nil},
@@ -85,8 +85,8 @@ func TestWarnings(t *testing.T) {
 
 func TestPairUndoesOrderAndSigns(t *testing.T) {
 	for seed := range 20 {
-		random := pipelinetest.Random(seed)
-		a := pipelinetest.Plant(random, tensor.Shape{9, 8, 7}, 1+seed%7, 0.5)
+		random := testkit.Random(seed)
+		a := testkit.Plant(random, tensor.Shape{9, 8, 7}, 1+seed%7, 0.5)
 		b, order := &decompose.Model{Weights: a.Weights}, random.Perm(a.Rank())
 		for _, f := range a.Factors {
 			moved, sign := mat.DenseCopyOf(f), float64(2*random.IntN(2)-1)
@@ -100,19 +100,19 @@ func TestPairUndoesOrderAndSigns(t *testing.T) {
 }
 
 func TestTasksGiveOneResultInAnyOrder(t *testing.T) {
-	x, opts := pipelinetest.Noisy(t, 2, 2, 0.1, 14, 9, 8), options(validate.Auto)
+	x, opts := testkit.Noisy(t, 2, 2, 0.1, 14, 9, 8), options(validate.Auto)
 	opts.Ranks, opts.Starts = []int{1, 2, 3}, 2
 	opts.Validate = &validate.Checks{Folds: 3, SplitHalf: "mode_0", Bootstrap: &validate.Bootstrap{Axis: "mode_0", Samples: 20}}
 	want, store := study(t, x, opts), &validate.Memory{}
 	s, err := validate.New(x, opts, nil)
-	pipelinetest.Check(t, err)
+	testkit.Check(t, err)
 	for _, tasks := range s.Rounds() {
-		for _, i := range pipelinetest.Random(1).Perm(len(tasks)) {
-			pipelinetest.Check(t, s.Run(t.Context(), tasks[i:i+1], store, validate.Effort{Threads: 1}))
+		for _, i := range testkit.Random(1).Perm(len(tasks)) {
+			testkit.Check(t, s.Run(t.Context(), tasks[i:i+1], store, validate.Effort{Threads: 1}))
 		}
 	}
 	got, err := s.Combine(store, 1)
-	pipelinetest.Check(t, err)
+	testkit.Check(t, err)
 	if got.Q2X != want.Q2X || got.Stability != want.Stability || !mat.Equal(got.Fit.Factors[0], want.Fit.Factors[0]) ||
 		!mat.Equal(got.Intervals[1].Low, want.Intervals[1].Low) {
 		t.Errorf("got %+v, want %+v", got.RankScore, want.RankScore)
@@ -126,20 +126,20 @@ func TestTasksGiveOneResultInAnyOrder(t *testing.T) {
 
 func TestNonnegativeIsNoWorseThanTensorLy(t *testing.T) {
 	t.Parallel()
-	files := pipelinetest.Files{}
+	files := testkit.Files{}
 	var own []float64
 	for seed := range 6 {
-		random := pipelinetest.Random(seed)
-		m := pipelinetest.Plant(random, tensor.Shape{20, 15, 12, 5}[:3+seed%2], 4, 0)
+		random := testkit.Random(seed)
+		m := testkit.Plant(random, tensor.Shape{20, 15, 12, 5}[:3+seed%2], 4, 0)
 		for _, f := range m.Factors {
 			f.Apply(func(_, _ int, v float64) float64 { return max(v+0.1, 0) }, f)
 		}
-		x, opts := pipelinetest.Observe(t, random, m, 0.1, 0), options(4)
+		x, opts := testkit.Observe(t, random, m, 0.1, 0), options(4)
 		opts.Nonnegative.All = true
-		files[strconv.Itoa(seed)+".npy"] = pipelinetest.NPY(t, x)
+		files[strconv.Itoa(seed)+".npy"] = testkit.NPY(t, x)
 		own = append(own, study(t, x, opts).R2X)
 	}
-	peer := strings.Fields(pipelinetest.Python(t, files.In(t, t.TempDir()), "-c", `
+	peer := strings.Fields(testkit.Python(t, files.In(t, t.TempDir()), "-c", `
 import numpy as np, tensorly as tl
 for x in (np.load(f"{seed}.npy") for seed in range(6)):
     fit = tl.decomposition.non_negative_parafac_hals(x, 4, n_iter_max=500, tol=1e-9)

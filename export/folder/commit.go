@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
@@ -126,7 +125,7 @@ func (ids identities) hold(info fs.FileInfo) bool {
 }
 
 func (f *Folder) inTheWay(name, why string) error {
-	return problem.BadSetting("export.dir", "a result would overwrite %s, and %s", ingest.Shown(filepath.Join(f.Dir, name)), why).
+	return problem.BadSetting("export.dir", "a result would overwrite %s, and %s", problem.Path(filepath.Join(f.Dir, name)), why).
 		WithHint("move that file, or choose another folder")
 }
 

@@ -8,17 +8,17 @@ import (
 	"testing"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 )
 
 var (
-	check = pipelinetest.Check
-	older = pipelinetest.Files{Marker: "old", "factors/a.csv": "old", "stale/b.csv": "old", "z.npz": "old"}
-	newer = pipelinetest.Files{Marker: "new", "factors/a.csv": "new", "plots/c.svg": "new", "z.npz": "new"}
-	mine  = pipelinetest.Files{"factors/mine.txt": "mine"}
+	check = testkit.Check
+	older = testkit.Files{Marker: "old", "factors/a.csv": "old", "stale/b.csv": "old", "z.npz": "old"}
+	newer = testkit.Files{Marker: "new", "factors/a.csv": "new", "plots/c.svg": "new", "z.npz": "new"}
+	mine  = testkit.Files{"factors/mine.txt": "mine"}
 )
 
-func staged(t *testing.T, dir string, files pipelinetest.Files) (*Folder, *Stage) {
+func staged(t *testing.T, dir string, files testkit.Files) (*Folder, *Stage) {
 	f, err := Hold(dir)
 	check(t, err)
 	stage := f.Stage()
@@ -36,10 +36,10 @@ func withOlder(t *testing.T) (dir string) {
 	return dir
 }
 
-func holds(t *testing.T, dir string, result pipelinetest.Files) bool {
+func holds(t *testing.T, dir string, result testkit.Files) bool {
 	want := maps.Clone(result)
 	maps.Copy(want, mine)
-	return want.Differences(pipelinetest.Results(t, dir)) == ""
+	return want.Differences(testkit.Results(t, dir)) == ""
 }
 
 func TestACutAtAnyStepLosesNothing(t *testing.T) {
@@ -53,14 +53,14 @@ func TestACutAtAnyStepLosesNothing(t *testing.T) {
 			check(t, f.rename(m.from, m.to))
 		}
 		if f.has(Marker) != (cut == 0 || cut == last) || f.has(Marker) && !holds(t, dir, older) && !holds(t, dir, newer) {
-			t.Errorf("after %d of %d moves the folder has %v", cut, last, pipelinetest.Results(t, dir))
+			t.Errorf("after %d of %d moves the folder has %v", cut, last, testkit.Results(t, dir))
 		}
 		check(t, f.Close())
 		f, err = Hold(dir)
 		check(t, err)
 		check(t, f.Close())
-		if left := pipelinetest.Read(t, filepath.Join(dir, Private)).Differences(nil); !holds(t, dir, newer) || left != "files.json, lock" {
-			t.Errorf("the run after a cut at %d leaves %v and %s", cut, pipelinetest.Results(t, dir), left)
+		if left := testkit.Read(t, filepath.Join(dir, Private)).Differences(nil); !holds(t, dir, newer) || left != "files.json, lock" {
+			t.Errorf("the run after a cut at %d leaves %v and %s", cut, testkit.Results(t, dir), left)
 		}
 	}
 }
@@ -72,7 +72,7 @@ func TestACutBeforeTheJournalKeepsTheOldResult(t *testing.T) {
 	f, err := Hold(dir)
 	check(t, err)
 	if !holds(t, dir, older) || f.has(stageDir) {
-		t.Errorf("the folder has %v", pipelinetest.Read(t, dir))
+		t.Errorf("the folder has %v", testkit.Read(t, dir))
 	}
 	check(t, f.Close())
 }
@@ -82,7 +82,7 @@ func TestAFailedMoveIsUndone(t *testing.T) {
 	f, stage := staged(t, dir, newer)
 	j, err := stage.prepare(nil, nil)
 	check(t, err)
-	pipelinetest.Files{"plots": "a file where a folder must go"}.In(t, dir)
+	testkit.Files{"plots": "a file where a folder must go"}.In(t, dir)
 	done, err := f.apply(j)
 	if err == nil {
 		t.Fatal("the commit went through")
@@ -90,17 +90,17 @@ func TestAFailedMoveIsUndone(t *testing.T) {
 	check(t, f.undo(j.moves()[:done]))
 	check(t, os.Remove(filepath.Join(dir, "plots")))
 	if !holds(t, dir, older) || f.has(journalFile) {
-		t.Errorf("the folder has %v", pipelinetest.Read(t, dir))
+		t.Errorf("the folder has %v", testkit.Read(t, dir))
 	}
 	check(t, f.Close())
 }
 
 func TestRecordsCannotReachOutside(t *testing.T) {
-	around := pipelinetest.Files{"precious": "mine"}.In(t, t.TempDir())
+	around := testkit.Files{"precious": "mine"}.In(t, t.TempDir())
 	f, stage := staged(t, filepath.Join(around, "results"), newer)
 	check(t, stage.Commit(Hashes{"../precious": ""}, nil))
 	check(t, f.Close())
-	if pipelinetest.Read(t, around)["precious"] != "mine" {
+	if testkit.Read(t, around)["precious"] != "mine" {
 		t.Error("a file outside the folder was touched")
 	}
 }

@@ -15,7 +15,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
@@ -87,7 +86,7 @@ func cannotWrite(dir string, err error) error {
 	}
 	return fmt.Errorf(
 		"%s: cannot write the results: %w\n  hint: check the folder's permissions and free space; any earlier results are unchanged",
-		ingest.Shown(dir),
+		problem.Path(dir),
 		err,
 	)
 }
@@ -127,5 +126,5 @@ func (f *Folder) readJSON(name string, value any) error {
 
 // Busy returns the error for a folder that another run holds.
 func Busy(dir string) *problem.Error {
-	return &problem.Error{Kind: problem.Busy, Where: ingest.Shown(dir), Message: "another run holds this folder"}
+	return &problem.Error{Kind: problem.Busy, Where: problem.Path(dir), Message: "another run holds this folder"}
 }

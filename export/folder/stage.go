@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"bufio"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,6 +11,8 @@ import (
 	"path"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tpipe-dev/tpipe/internal/durable"
 )
 
 // File is a result that is still to be written.
@@ -54,9 +55,9 @@ func (f *Folder) Stage() *Stage { return &Stage{Hashes: Hashes{}, folder: f, led
 
 // Write adds files, and syncs them to disk.
 func (s *Stage) Write(ctx context.Context, files ...File) error {
-	const abreast = 32 // most of the time goes to waiting for the disk
+	const concurrency = 32 // most of the time goes to waiting for the disk
 	group, inner := errgroup.WithContext(ctx)
-	group.SetLimit(abreast)
+	group.SetLimit(concurrency)
 	hashes := make([]string, len(files))
 	for i, file := range files {
 		group.Go(func() error {
@@ -97,19 +98,8 @@ func (f *Folder) write(ctx context.Context, name string, write func(io.Writer) e
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(io.MultiWriter(untilDone{ctx}, file, tee), 32<<10)
-	if err = write(out); err == nil {
-		if err = out.Flush(); err == nil {
-			err = file.Sync()
-		}
-	}
-	return errors.Join(err, file.Close())
+	return durable.Fill(ctx, file, func(w io.Writer) error { return write(io.MultiWriter(w, tee)) })
 }
-
-// untilDone fails a long write once its context ends.
-type untilDone struct{ context.Context }
-
-func (u untilDone) Write(p []byte) (int, error) { return len(p), u.Err() }
 
 // syncDirs makes the entries of the files' folders last. Windows and some network folders cannot sync a folder.
 func (f *Folder) syncDirs(files ...string) {

@@ -3,19 +3,16 @@ package folder
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/gob"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 
 	"github.com/tpipe-dev/tpipe/decompose/validate"
-	"github.com/tpipe-dev/tpipe/ingest"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/durable"
 )
 
 // Tasks is a validate.Store on disk, which any number of processes may fill at once.
@@ -46,17 +43,13 @@ func (f *Folder) HasTasks() bool { return f.has(tasksDir) }
 
 // Keep stores other files of the study, each whole and in turn. The caller holds the folder alone.
 func (s *Tasks) Keep(ctx context.Context, files ...File) error {
+	err := os.MkdirAll(s.dir, 0o777)
 	for _, file := range files {
-		name := path.Join(tasksDir, s.key, file.Name)
-		err := s.folder.write(ctx, name+".draft", file.Write, io.Discard)
 		if err == nil {
-			err = s.folder.root.Rename(name+".draft", name)
-		}
-		if err != nil {
-			return cannotWrite(s.folder.Dir, err)
+			err = durable.Replace(ctx, filepath.Join(s.dir, file.Name), file.Write)
 		}
 	}
-	return nil
+	return cannotWrite(s.folder.Dir, err)
 }
 
 // ForgetTasks removes the stored tasks of every study.
@@ -96,7 +89,7 @@ func (s *Tasks) read(t validate.Task) ([]byte, error) {
 		return nil, err
 	}
 	if len(contents) < sha256.Size || sha256.Sum256(contents[sha256.Size:]) != [sha256.Size]byte(contents) {
-		return nil, fmt.Errorf("%s is damaged; run again to redo it", ingest.Shown(file))
+		return nil, fmt.Errorf("%s is damaged; run again to redo it", problem.Path(file))
 	}
 	return contents[sha256.Size:], nil
 }
@@ -109,15 +102,9 @@ func (s *Tasks) Put(t validate.Task, o *validate.Outcome) error {
 		return err
 	}
 	sum := sha256.Sum256(body.Bytes())
-	contents, draft := append(sum[:], body.Bytes()...), filepath.Join(s.dir, rand.Text())
-	err := os.WriteFile(draft, contents, 0o666)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(s.dir, 0o777); err == nil {
-			err = os.WriteFile(draft, contents, 0o666)
-		}
-	}
+	err := os.MkdirAll(s.dir, 0o777)
 	if err == nil {
-		err = os.Rename(draft, filepath.Join(s.dir, t.String()))
+		err = durable.ReplaceUnsynced(filepath.Join(s.dir, t.String()), append(sum[:], body.Bytes()...))
 	}
 	return cannotWrite(s.folder.Dir, err)
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export/report/internal/chart"
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -154,10 +154,8 @@ func (in Input) addHeat(s *section, mode int) {
 	}
 	var notes []string
 	if len(axis.Labels) > chart.MostRows {
-		notes = append(
-			notes,
-			fmt.Sprintf("Only some of the %d labels are written out; the table below has the extremes.", len(axis.Labels)),
-		)
+		notes = append(notes,
+			fmt.Sprintf("Only some of the %d labels are written out; the table below has the extremes.", len(axis.Labels)))
 	}
 	if len(axis.Labels) > chart.MostCells {
 		notes = append(notes, "Neighbors share a line, which shows their loading farthest from zero.")
@@ -189,10 +187,8 @@ func (in Input) addIntervals(s *section, mode int) {
 		for _, c := range b.components {
 			lane := chart.Lane{Key: componentKey(c), Look: chart.Dots}
 			for _, i := range rows {
-				lane.Marks = append(
-					lane.Marks,
-					chart.Mark{Value: factor.At(i, c), Thin: [2]float64{limits.Low.At(i, c), limits.High.At(i, c)}},
-				)
+				lane.Marks = append(lane.Marks,
+					chart.Mark{Value: factor.At(i, c), Thin: [2]float64{limits.Low.At(i, c), limits.High.At(i, c)}})
 			}
 			f.Lanes = append(f.Lanes, lane)
 		}

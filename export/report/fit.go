@@ -27,11 +27,8 @@ func (in Input) weights() section {
 		"weights",
 		"Weight and share",
 		"In brackets, each component's share of the model's sum of squares. One below 0 or above 100% is being cancelled by another.",
-		bars(
-			"weight",
-			in.Study.Fit.Weights,
-			func(c int) string { return fmt.Sprintf("component %d (%.1f%%)", c+1, 100*in.Study.Shares[c]) },
-		),
+		bars("weight", in.Study.Fit.Weights,
+			func(c int) string { return fmt.Sprintf("component %d (%.1f%%)", c+1, 100*in.Study.Shares[c]) }),
 	)
 	return s
 }
@@ -63,10 +60,8 @@ func (in Input) ranks() section {
 	if r.Ranks == nil {
 		return s
 	}
-	s.Lead = fmt.Sprintf(
-		"R2X always rises with the rank. Q2X, measured on hidden %s, stops rising when components begin to fit noise.",
-		r.Holdout,
-	)
+	s.Lead = fmt.Sprintf("R2X always rises with the rank. Q2X, measured on hidden %s, stops rising when components begin to fit noise.",
+		r.Holdout)
 	fitted := chart.Series{Key: chart.Key{Name: "R2X", Color: chart.Faint}}
 	predicted := chart.Series{Key: chart.Key{Name: "Q2X", Color: chart.Colors[0]}}
 	degenerate := chart.Series{Key: chart.Key{Name: "degenerate (×)", Color: chart.Alarm}, Look: chart.Crosses}
@@ -141,12 +136,9 @@ func (in Input) convergence() section {
 			starts.Points = append(starts.Points, chart.Point{X: float64(r.Starts.Matches[i]), Y: math.Round(float64(r2x)*1e6) / 1e6})
 			starts.Points[i].X = math.Round(starts.Points[i].X*1e3) / 1e3
 		}
-		s.add(
-			"starts",
-			"Where the starts ended",
+		s.add("starts", "Where the starts ended",
 			"A dot for each start. One that is high but to the left fits about as well with other components.",
-			chart.Curves{XTitle: "factor match with this model", YTitle: "R2X", Series: []chart.Series{starts}},
-		)
+			chart.Curves{XTitle: "factor match with this model", YTitle: "R2X", Series: []chart.Series{starts}})
 	}
 	return s
 }

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/tpipe-dev/tpipe/export/report/internal/chart"
-	"github.com/tpipe-dev/tpipe/ingest/label"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // group is the slices that share an annotation, or a range of a numeric one.

@@ -49,11 +49,8 @@ func (in Input) missing() section {
 	x := in.Tensor
 	s := section{
 		Title: "Missing cells",
-		Lead: fmt.Sprintf(
-			"%d of %d cells have no value. These are the pairs of axes on which the gaps cluster most.",
-			x.Summary().Missing,
-			x.Len(),
-		),
+		Lead: fmt.Sprintf("%d of %d cells have no value. These are the pairs of axes on which the gaps cluster most.", x.Summary().Missing,
+			x.Len()),
 	}
 	if x.Summary().Missing == 0 {
 		return s

@@ -20,11 +20,11 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export/report"
-	"github.com/tpipe-dev/tpipe/pipelines/pipelinetest"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-var check = pipelinetest.Check
+var check = testkit.Check
 
 func relabelled(t *testing.T, x *tensor.Dense, scale float64, change func(tensor.Axes)) *tensor.Dense {
 	axes, cells := tensor.Numbered(x.Shape()...), make([]float64, x.Len())
@@ -75,13 +75,13 @@ func options(rank validate.Rank) validate.Options {
 
 func TestOddFitsCanBeDrawn(t *testing.T) {
 	for seed := range 40 {
-		random, opts := pipelinetest.Random(seed), options(validate.Rank(1+seed%6))
+		random, opts := testkit.Random(seed), options(validate.Rank(1+seed%6))
 		shape := []int{1 + random.IntN(60), 1 + random.IntN(4), 1 + random.IntN(12), 2}[:3+seed%2]
 		missing := 0.2 * float64(seed%3)
 		if missing == 0 && seed%2 == 0 {
 			opts.Method, opts.Rank = validate.Power, 0
 		}
-		x := pipelinetest.Observe(t, random, pipelinetest.Plant(random, shape, 1, 0), float64(seed%5/2), missing)
+		x := testkit.Observe(t, random, testkit.Plant(random, shape, 1, 0), float64(seed%5/2), missing)
 		drawn(t, relabelled(t, x, math.Pow(10, float64(150*(seed%4-2))), func(axes tensor.Axes) { axes[0].Kind = tensor.Number }), opts)
 	}
 }
@@ -90,7 +90,7 @@ func TestALargeReportStaysSmall(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it is large")
 	}
-	x := relabelled(t, pipelinetest.Noisy(t, 1, 20, 0.05, 10_000, 2, 40), 1, func(axes tensor.Axes) {
+	x := relabelled(t, testkit.Noisy(t, 1, 20, 0.05, 10_000, 2, 40), 1, func(axes tensor.Axes) {
 		axes[0].Kind = tensor.Number
 		for n := range 30 {
 			a := tensor.Annotation{Name: fmt.Sprint(n)}
@@ -106,7 +106,7 @@ func TestALargeReportStaysSmall(t *testing.T) {
 }
 
 func TestInABrowser(t *testing.T) {
-	browser := pipelinetest.Tool(t, "chromium")
+	browser := testkit.Tool(t, "chromium")
 	hostile := []string{
 		`<script>console.error(1)</script>`,
 		`"><img src=x.png onerror=console.error(2)>`,
@@ -114,13 +114,13 @@ func TestInABrowser(t *testing.T) {
 		"東京 القاهرة",
 		"bell\a",
 	}
-	x := relabelled(t, pipelinetest.Noisy(t, 1, 2, 0.1, 5, 14, 6), 1, func(axes tensor.Axes) {
+	x := relabelled(t, testkit.Noisy(t, 1, 2, 0.1, 5, 14, 6), 1, func(axes tensor.Axes) {
 		axes[0] = tensor.Axis{Name: hostile[0], Labels: hostile, Annotations: []tensor.Annotation{{Name: hostile[1], Values: hostile}}}
 	})
 	opts := options(validate.Auto)
 	opts.Ranks = []int{1, 2}
 	opts.Validate = &validate.Checks{Bootstrap: &validate.Bootstrap{Axis: "mode_1", Samples: 20}}
-	address := "file://" + filepath.Join(pipelinetest.Files{"report.html": drawn(t, x, opts)}.In(t, t.TempDir()), "report.html")
+	address := "file://" + filepath.Join(testkit.Files{"report.html": drawn(t, x, opts)}.In(t, t.TempDir()), "report.html")
 
 	flags := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Getuid() == 0))

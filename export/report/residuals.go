@@ -101,8 +101,8 @@ func outlierTable(outliers []validate.Outlier) table {
 		if o.Reason == "residual" {
 			why = "its residual is past the limit"
 		}
-		if culprit := o.Culprit(); culprit != nil {
-			why += fmt.Sprintf(", with %.0f%% of it in %s %s", 100*culprit.Share, culprit.Axis, problem.Quote(culprit.Label))
+		if top := o.TopContributor(); top != nil {
+			why += fmt.Sprintf(", with %.0f%% of it in %s %s", 100*top.Share, top.Axis, problem.Quote(top.Label))
 		}
 		var lines []string
 		for _, c := range o.Cells[:min(len(o.Cells), cells)] {

@@ -20,18 +20,15 @@ type verdict struct {
 	Evidence  []string
 }
 
-func (in Input) warns(codes ...string) bool {
+func (in Input) warns(codes ...problem.Code) bool {
 	return slices.ContainsFunc(in.Warnings, func(w problem.Warning) bool { return slices.Contains(codes, w.Code) })
 }
 
 func (in Input) verdict() verdict {
 	s := in.Study
 	v := verdict{Evidence: in.evidence()}
-	v.Explained = fmt.Sprintf(
-		"A model of %s explains %s of the sum of squares (R2X).",
-		english.Plural(s.Rank, "component", ""),
-		percent(s.R2X),
-	)
+	v.Explained = fmt.Sprintf("A model of %s explains %s of the sum of squares (R2X).", english.Plural(s.Rank, "component", ""),
+		percent(s.R2X))
 	switch {
 	case s.Method == validate.Project && !s.Judged:
 		v.Class = "care"

@@ -9,15 +9,17 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+
+	"github.com/tpipe-dev/tpipe/internal/frame"
 )
 
 const groupRows, batchRows = 1 << 20, 1 << 12
 
-func (t Table) writeParquet(w io.Writer, names []string) error {
+func writeParquet(w io.Writer, t frame.Table, names []string) error {
 	var fields schema.FieldList
 	properties := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false)}
 	for i, c := range t.Columns {
-		physical, logical := c.types()
+		physical, logical := parquetTypes(c)
 		field, err := schema.NewPrimitiveNodeLogical(names[i], parquet.Repetitions.Optional, logical, physical, -1, -1)
 		if err != nil {
 			return err
@@ -30,21 +32,18 @@ func (t Table) writeParquet(w io.Writer, names []string) error {
 		return err
 	}
 	// The wrapper hides any Close method, which the library would call.
-	out, err := file.NewParquetWriterWithError(
-		struct{ io.Writer }{w},
-		root,
-		file.WithWriterProps(parquet.NewWriterProperties(properties...)),
-	)
+	out, err := file.NewParquetWriterWithError(struct{ io.Writer }{w}, root,
+		file.WithWriterProps(parquet.NewWriterProperties(properties...)))
 	if err != nil {
 		return err
 	}
 	for from := 0; from < t.Rows && err == nil; from += groupRows {
-		err = t.writeGroup(out, from, min(from+groupRows, t.Rows))
+		err = writeGroup(out, t, from, min(from+groupRows, t.Rows))
 	}
 	return errors.Join(err, out.Close())
 }
 
-func (c *Column) types() (parquet.Type, schema.LogicalType) {
+func parquetTypes(c frame.Column) (parquet.Type, schema.LogicalType) {
 	switch {
 	case c.Text != nil:
 		return parquet.Types.ByteArray, schema.StringLogicalType{}
@@ -56,7 +55,7 @@ func (c *Column) types() (parquet.Type, schema.LogicalType) {
 	return parquet.Types.Boolean, schema.NoLogicalType{}
 }
 
-func (t Table) writeGroup(out *file.Writer, from, to int) error {
+func writeGroup(out *file.Writer, t frame.Table, from, to int) error {
 	group, err := out.AppendRowGroupChecked()
 	if err != nil {
 		return err

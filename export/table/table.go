@@ -7,7 +7,8 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
+	"github.com/tpipe-dev/tpipe/internal/frame"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // Format is a kind of table file, and its extension.
@@ -19,23 +20,8 @@ const (
 	Parquet Format = "parquet"
 )
 
-// Table is a number of rows, whose cells the columns compute.
-type Table struct {
-	Rows    int
-	Columns []Column
-}
-
-// Column has a name and exactly one of the functions, which gives its cell in a row.
-type Column struct {
-	Name   string
-	Text   func(row int) string
-	Number func(row int) float64 // NaN is an empty cell
-	Count  func(row int) int
-	Flag   func(row int) (value, known bool)
-}
-
 // Write writes the table. A column whose name is taken gets underscores until it is not.
-func (t Table) Write(w io.Writer, format Format) error {
+func Write(w io.Writer, t frame.Table, format Format) error {
 	names, taken := make([]string, len(t.Columns)), map[string]bool{}
 	for i := len(names) - 1; i >= 0; i-- { // the fixed names come last, and keep theirs
 		for names[i] = t.Columns[i].Name; taken[names[i]]; {
@@ -44,12 +30,12 @@ func (t Table) Write(w io.Writer, format Format) error {
 		taken[names[i]] = true
 	}
 	if format == Parquet {
-		return t.writeParquet(w, names)
+		return writeParquet(w, t, names)
 	}
-	return t.writeCSV(w, names)
+	return writeCSV(w, t, names)
 }
 
-func (t Table) writeCSV(w io.Writer, cells []string) error {
+func writeCSV(w io.Writer, t frame.Table, cells []string) error {
 	out := csv.NewWriter(w)
 	for i, name := range cells {
 		cells[i] = label.Guard(name)
@@ -57,7 +43,7 @@ func (t Table) writeCSV(w io.Writer, cells []string) error {
 	err := out.Write(cells)
 	for row := 0; row < t.Rows && err == nil; row++ {
 		for i := range t.Columns {
-			cells[i] = t.Columns[i].spell(row)
+			cells[i] = spell(&t.Columns[i], row)
 		}
 		err = out.Write(cells)
 	}
@@ -65,7 +51,7 @@ func (t Table) writeCSV(w io.Writer, cells []string) error {
 	return out.Error()
 }
 
-func (c *Column) spell(row int) string {
+func spell(c *frame.Column, row int) string {
 	switch {
 	case c.Text != nil:
 		return label.Guard(c.Text(row))

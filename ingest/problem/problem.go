@@ -69,14 +69,3 @@ func KindOf(err error) Kind {
 	}
 	return System
 }
-
-// Warning is something a user should know about a result that was still produced.
-type Warning struct {
-	Code    string `json:"code"`    // stable, in snake case
-	Message string `json:"message"` // what was found, then the next step
-}
-
-// Warn builds a warning.
-func Warn(code, format string, args ...any) Warning {
-	return Warning{Code: code, Message: fmt.Sprintf(format, args...)}
-}

@@ -2,6 +2,8 @@ package problem
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -43,4 +45,14 @@ func List(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-most)
 	}
 	return strings.Join(quoted, ", ")
+}
+
+// Path shortens a path that lies under the current folder, for a message.
+func Path(path string) string {
+	if here, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+			return relative
+		}
+	}
+	return path
 }

@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/label"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // column is what the first rows show of one column.

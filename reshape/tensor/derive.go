@@ -36,9 +36,9 @@ func (x *Dense) Hide(hidden func(offset int) bool) *Dense {
 // moderateExponent bounds the binary exponents whose fourth powers still sum safely.
 const moderateExponent = 100
 
-// Moderated returns x / unit, whose squares neither overflow nor vanish. The unit is a
+// Rescaled returns x / unit, whose squares neither overflow nor vanish. The unit is a
 // power of two, so no digit changes. In ordinary units the result is x itself, and 1.
-func (x *Dense) Moderated() (scaled *Dense, unit float64) {
+func (x *Dense) Rescaled() (scaled *Dense, unit float64) {
 	_, exponent := math.Frexp(x.summary.MaxAbs)
 	if -moderateExponent <= exponent && exponent <= moderateExponent {
 		return x, 1

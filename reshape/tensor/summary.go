@@ -3,7 +3,7 @@ package tensor
 import "math"
 
 // Summary describes a tensor's observed cells. The sums of squares overflow or vanish
-// in extreme units; those of Dense.Moderated never do.
+// in extreme units; those of Dense.Rescaled never do.
 type Summary struct {
 	Missing    int
 	Mean       float64

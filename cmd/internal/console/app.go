@@ -14,8 +14,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
 

@@ -13,9 +13,8 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
-	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
 
@@ -43,7 +42,7 @@ func (c *Console) Outcome(o *pipelines.Outcome) error {
 	if o.Comparison != nil {
 		s.comparison(o.Comparison)
 	}
-	where := ingest.Shown(o.Dir)
+	where := problem.Path(o.Dir)
 	if o.Skipped {
 		s.Line("results", "%s is up to date, so the run was skipped; --force runs it anyway", where)
 	} else {

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -14,13 +14,13 @@ const sharedCells = 1 << 16
 // finisher does the work around a pass, in which each component is on its own.
 type finisher struct {
 	kernel  kernel.Kernel
-	team    *team.Team
+	pool    *pool.Pool
 	shape   tensor.Shape
 	weights kernel.Matrix
 	scratch []scratch // by worker
 
 	// The tasks are bound once and find their arguments here, so that a call allocates nothing.
-	outerTask, finishTask, blendTask team.Task
+	outerTask, finishTask, blendTask pool.Task
 	dst, src                         kernel.Matrix
 	factors                          Factors
 	before, after                    Modes
@@ -37,17 +37,17 @@ func sized(buffer *[]float64, n int) []float64 {
 	return (*buffer)[:n]
 }
 
-func (f *finisher) init(k kernel.Kernel, t *team.Team, shape tensor.Shape, rank, weights int) {
-	f.kernel, f.team, f.shape = k, t, shape
+func (f *finisher) init(k kernel.Kernel, workers *pool.Pool, shape tensor.Shape, rank, weights int) {
+	f.kernel, f.pool, f.shape = k, workers, shape
 	f.weights = kernel.NewMatrix(rank, weights)
-	f.scratch = make([]scratch, t.Size())
+	f.scratch = make([]scratch, workers.Size())
 	f.outerTask = f.outerRow
 	f.finishTask = f.finishRow
 	f.blendTask = f.blendRow
 }
 
-func (f *finisher) eachComponent(m kernel.Matrix, task team.Task) {
-	f.team.Each(m.Rows, m.Rows*m.Cols >= sharedCells, task)
+func (f *finisher) eachComponent(m kernel.Matrix, task pool.Task) {
+	f.pool.Each(m.Rows, m.Rows*m.Cols >= sharedCells, task)
 }
 
 // khatriRao returns the weights for a pass over the modes.
@@ -117,8 +117,8 @@ func (f *finisher) contract(dst, cells, v []float64, fromLeft bool) {
 }
 
 // blend sets old to old + step·(now − old).
-func (f *finisher) blend(old, now kernel.Matrix, step float64) {
-	f.dst, f.src, f.step = old, now, step
+func (f *finisher) blend(old, current kernel.Matrix, step float64) {
+	f.dst, f.src, f.step = old, current, step
 	f.eachComponent(old, f.blendTask)
 }
 
@@ -127,11 +127,11 @@ func (f *finisher) blendRow(_, r int) {
 }
 
 // Blend sets dst, which may be old itself, to old + step·(now − old).
-func Blend(k kernel.Kernel, dst, old, now []float64, step float64) {
+func Blend(k kernel.Kernel, dst, old, current []float64, step float64) {
 	const piece = 1 << 11 // stays in the first-level cache between the two steps
 	for i := 0; i < len(dst); i += piece {
 		end := min(i+piece, len(dst))
 		k.Scale(dst[i:end], 1-step, old[i:end])
-		k.AddScaled(dst[i:end], step, now[i:end])
+		k.AddScaled(dst[i:end], step, current[i:end])
 	}
 }

@@ -2,7 +2,7 @@ package contract
 
 import (
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -13,7 +13,7 @@ type Joint struct {
 	cells []float64
 	split int
 	grid  grid
-	task  team.Task
+	task  pool.Task
 
 	left, right []float64     // outer products of the vectors before and after the split
 	rows        partial       // X · right
@@ -22,12 +22,12 @@ type Joint struct {
 }
 
 // NewJoint plans for a tensor.
-func NewJoint(k kernel.Kernel, t *team.Team, x *tensor.Dense) *Joint {
+func NewJoint(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense) *Joint {
 	const longestRow = 1 << 13 // whole rows read fastest
 	shape := x.Shape()
 	j := &Joint{cells: x.Filled(), split: Split(shape)}
 	rows, columns := shape[:j.split].Cells(), shape[j.split:].Cells()
-	j.init(k, t, shape, 1, 0)
+	j.init(k, workers, shape, 1, 0)
 	j.grid = rowGrid(View{rows, columns, 1}, longestRow, 4*longestRow)
 	j.task = j.multiplyShare
 	j.left, j.right = tensor.Alloc(rows), tensor.Alloc(columns)
@@ -62,7 +62,7 @@ func Split(shape tensor.Shape) int {
 func (j *Joint) Images(dst, vectors Factors) {
 	j.weigh(j.left, vectors, j.columns.modes)
 	j.weigh(j.right, vectors, j.rows.modes)
-	j.team.Each(j.shares.Rows, true, j.task)
+	j.pool.Each(j.shares.Rows, true, j.task)
 	sum := j.columns.Row(0)
 	copy(sum, j.shares.Row(0))
 	for i := 1; i < j.shares.Rows; i++ {
@@ -86,18 +86,12 @@ func (j *Joint) weigh(dst []float64, vectors Factors, modes Modes) {
 }
 
 func (j *Joint) multiplyShare(_, share int) {
-	from, to := team.Part(j.grid.panels, j.shares.Rows, share)
+	from, to := pool.Part(j.grid.panels, j.shares.Rows, share)
 	rowSums, columnSums := j.rows.Row(0), j.shares.Row(share)
 	clear(rowSums[from*j.grid.width : min(to*j.grid.width, len(rowSums))])
 	clear(columnSums)
 	for b, next := range j.grid.walk(j.cells, from, to) {
-		j.kernel.Both(
-			rowSums[b.column:][:b.Rows],
-			columnSums[b.k:][:b.Cols],
-			j.left[b.column:][:b.Rows],
-			j.right[b.k:][:b.Cols],
-			b.Matrix,
-			next,
-		)
+		j.kernel.Both(rowSums[b.column:][:b.Rows], columnSums[b.k:][:b.Cols], j.left[b.column:][:b.Rows], j.right[b.k:][:b.Cols], b.Matrix,
+			next)
 	}
 }

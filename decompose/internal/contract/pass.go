@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 )
 
 // View reads cells as an Outer × Depth × Inner array.
@@ -139,8 +139,8 @@ func (g *grid) serve(k kernel.Kernel, cells []float64, requests []Request, from,
 // Runner is a Passer that shares each pass among a team.
 type Runner struct {
 	kernel kernel.Kernel
-	team   *team.Team
-	task   team.Task
+	pool   *pool.Pool
+	task   pool.Task
 
 	grid     grid
 	cells    []float64
@@ -149,10 +149,10 @@ type Runner struct {
 }
 
 // NewRunner returns a runner for one goroutine's use.
-func NewRunner(k kernel.Kernel, t *team.Team) *Runner {
-	r := &Runner{kernel: k, team: t}
+func NewRunner(k kernel.Kernel, workers *pool.Pool) *Runner {
+	r := &Runner{kernel: k, pool: workers}
 	r.task = func(_, i int) {
-		from, to := team.Part(r.grid.panels, r.tasks, i)
+		from, to := pool.Part(r.grid.panels, r.tasks, i)
 		r.grid.serve(r.kernel, r.cells, r.requests, from, to)
 	}
 	return r
@@ -170,8 +170,8 @@ func (r *Runner) run(cells []float64, v View) {
 		work += v.cells() * max(request.Dst.Rows, 4) // reading a cell costs about four multiplications
 	}
 	const taskCells = 1 << 20 // short enough to balance the load and to stop soon
-	workers := min(r.team.Size(), 1+work/sharedWork)
+	workers := min(r.pool.Size(), 1+work/sharedWork)
 	r.cells, r.grid = cells, newGrid(r.kernel, v, workers)
-	r.tasks = min(r.grid.panels, max(v.cells()/taskCells, min(4*r.team.Size(), 2*work/sharedWork), 1))
-	r.team.Each(r.tasks, work >= sharedWork, r.task)
+	r.tasks = min(r.grid.panels, max(v.cells()/taskCells, min(4*r.pool.Size(), 2*work/sharedWork), 1))
+	r.pool.Each(r.tasks, work >= sharedWork, r.task)
 }

@@ -2,7 +2,7 @@ package contract
 
 import (
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -29,10 +29,10 @@ type Tree struct {
 }
 
 // NewTree plans for a tensor and a rank. It allocates all that it will need.
-func NewTree(k kernel.Kernel, t *team.Team, passer Passer, x *tensor.Dense, rank int) *Tree {
+func NewTree(k kernel.Kernel, workers *pool.Pool, passer Passer, x *tensor.Dense, rank int) *Tree {
 	tree := &Tree{cells: x.Filled(), passer: passer, plan: choosePlan(k, x.Shape(), rank)}
 	slots, spare, weights := tree.plan.widths(x.Shape())
-	tree.init(k, t, x.Shape(), rank, weights)
+	tree.init(k, workers, x.Shape(), rank, weights)
 	for i, width := range slots {
 		tree.slots[i].Matrix = kernel.NewMatrix(rank, width)
 	}
@@ -75,16 +75,16 @@ func (t *Tree) Paired() int { return t.plan.paired }
 // Extrapolate prepares for the factors ahead, whose paired mode is old + step·(now − old). Contraction is linear
 // in a factor, so their partial product follows from those of old and now. It returns the mode whose MTTKRP is
 // the cheapest to ask for next: one that costs no pass, or else the one that the next sweep starts with.
-func (t *Tree) Extrapolate(old, now, ahead Factors, step float64) int {
+func (t *Tree) Extrapolate(old, current, candidate Factors, step float64) int {
 	if t.plan.paired < 0 {
 		return 0
 	}
-	mode := len(now) - 1 - t.plan.paired
-	latest := t.partial(now, mode)
+	mode := len(current) - 1 - t.plan.paired
+	latest := t.partial(current, mode)
 	if !t.spare.serves(old, mode) {
 		return 0
 	}
 	t.blend(t.spare.Matrix, latest.Matrix, step)
-	t.spare.stamp = ahead.Stamp(t.spare.modes)
+	t.spare.stamp = candidate.Stamp(t.spare.modes)
 	return mode
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -38,7 +38,7 @@ type run struct {
 }
 
 // NewIndex indexes a tensor of order three or four.
-func NewIndex(t *team.Team, x *tensor.Dense) *Index {
+func NewIndex(workers *pool.Pool, x *tensor.Dense) *Index {
 	shape := x.Shape()
 	ix := &Index{shape: shape, observed: 2*x.Summary().Missing > x.Len(), modes: make([]modeIndex, len(shape))}
 	listed := x.Gaps(0, x.Len())
@@ -47,13 +47,13 @@ func NewIndex(t *team.Team, x *tensor.Dense) *Index {
 	}
 	large := x.Len() > 1<<18
 	along := make([]*lists, len(shape))
-	t.Each(len(shape), large, func(_, mode int) { along[mode] = countLists(shape, mode, listed) })
-	if t.Err() != nil {
+	workers.Each(len(shape), large, func(_, mode int) { along[mode] = countLists(shape, mode, listed) })
+	if workers.Err() != nil {
 		return nil
 	}
 	slices.SortStableFunc(along, func(a, b *lists) int { return a.cost() - b.cost() })
-	t.Each(2, large, func(_, i int) { along[i].fill(shape, listed) })
-	t.Each(len(shape), large, func(_, mode int) {
+	workers.Each(2, large, func(_, i int) { along[i].fill(shape, listed) })
+	workers.Each(len(shape), large, func(_, mode int) {
 		l := along[0]
 		if l.mode == mode {
 			l = along[1]

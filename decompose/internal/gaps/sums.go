@@ -5,7 +5,7 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -17,7 +17,7 @@ import (
 type Sums struct {
 	index  *Index
 	kernel kernel.Kernel
-	team   *team.Team
+	pool   *pool.Pool
 	rank   int
 	second contract.Factors // nil if y is z, when only s ≤ r is kept
 
@@ -27,13 +27,13 @@ type Sums struct {
 	stamps   []contract.Stamp
 	ones     []float64
 
-	task team.Task
+	task pool.Task
 	mode int
 }
 
 // NewSums returns sums of a model against itself or, if second is given, against that.
-func NewSums(k kernel.Kernel, t *team.Team, index *Index, rank int, second contract.Factors) *Sums {
-	s := &Sums{index: index, kernel: k, team: t, rank: rank, second: second}
+func NewSums(k kernel.Kernel, workers *pool.Pool, index *Index, rank int, second contract.Factors) *Sums {
+	s := &Sums{index: index, kernel: k, pool: workers, rank: rank, second: second}
 	width := (s.Offset(rank) + kernel.GatherWidth - 1) / kernel.GatherWidth * kernel.GatherWidth
 	table := func(rows int) kernel.Matrix { return kernel.View(tensor.Alloc(rows*width), rows, width) }
 	for mode, n := range index.shape {
@@ -74,7 +74,7 @@ func (s *Sums) Over(f contract.Factors, mode int) kernel.Matrix {
 	}
 	const sharedWork = 1 << 18
 	s.mode, s.stamps[mode] = mode, stamp
-	s.team.Each(result.Rows, s.index.modes[mode].work*result.Cols >= sharedWork, s.task)
+	s.pool.Each(result.Rows, s.index.modes[mode].work*result.Cols >= sharedWork, s.task)
 	return result
 }
 

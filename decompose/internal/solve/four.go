@@ -3,9 +3,9 @@ package solve
 // lanes holds one number of each of four systems.
 type lanes struct{ a, b, c, d float64 }
 
-func (x lanes) times(y *lanes) lanes { return lanes{x.a * y.a, x.b * y.b, x.c * y.c, x.d * y.d} }
+func (x lanes) mul(y *lanes) lanes { return lanes{x.a * y.a, x.b * y.b, x.c * y.c, x.d * y.d} }
 
-func (x lanes) less(y, z *lanes) lanes {
+func (x lanes) mulSub(y, z *lanes) lanes {
 	return lanes{x.a - y.a*z.a, x.b - y.b*z.b, x.c - y.c*z.c, x.d - y.d*z.d}
 }
 
@@ -41,29 +41,29 @@ func (f *Four) SetRow(i int, base []float64, scale float64, a, b, c, d []float64
 }
 
 // Solve factorizes each system as L·D·Lᵀ, and fails if any is singular. size is as in System.
-func (f *Four) Solve(size []float64) bool {
+func (f *Four) Solve(diag []float64) bool {
 	for i, row := range f.rows {
 		pivot := row[i]
 		for j, above := range f.rows[:i] {
 			v, scaled := row[j], f.scaled[:len(above)]
 			for k := range len(above) - 1 {
-				v = v.less(&scaled[k], &above[k])
+				v = v.mulSub(&scaled[k], &above[k])
 			}
-			scaled[j], row[j] = v, v.times(&above[j])
-			pivot = pivot.less(&scaled[j], &row[j])
+			scaled[j], row[j] = v, v.mul(&above[j])
+			pivot = pivot.mulSub(&scaled[j], &row[j])
 		}
-		if i == len(size) {
+		if i == len(diag) {
 			break
 		}
-		if least := negligible * size[i]; !(pivot.a > least && pivot.b > least && pivot.c > least && pivot.d > least) {
+		if least := negligible * diag[i]; !(pivot.a > least && pivot.b > least && pivot.c > least && pivot.d > least) {
 			return false
 		}
 		row[i] = lanes{1 / pivot.a, 1 / pivot.b, 1 / pivot.c, 1 / pivot.d}
 	}
-	x := f.rows[len(size)]
-	for i := len(size) - 1; i > 0; i-- {
+	x := f.rows[len(diag)]
+	for i := len(diag) - 1; i > 0; i-- {
 		for k, row := 0, f.rows[i][:i]; k < len(row); k++ {
-			x[k] = x[k].less(&row[k], &x[i])
+			x[k] = x[k].mulSub(&row[k], &x[i])
 		}
 	}
 	return true

@@ -8,8 +8,8 @@ import (
 
 // Effort limits the passes of a non-negative solve.
 type Effort struct {
-	Passes int
-	Settle float64 // stop once a pass changes x by this share of what the first did, in squares
+	Passes    int
+	Tolerance float64 // stop once a pass changes x by this share of what the first did, in squares
 }
 
 // Nonnegative moves x toward the least-squares solution with no negative entry, by solving for one
@@ -20,7 +20,7 @@ func (s *System) Nonnegative(x, b kernel.Matrix, effort Effort) {
 		x, b := x.Block(0, j, b.Rows, n), b.Block(0, j, b.Rows, n)
 		first := s.descend(x, b)
 		for pass := 1; pass < effort.Passes; pass++ {
-			if s.descend(x, b) <= effort.Settle*first {
+			if s.descend(x, b) <= effort.Tolerance*first {
 				break
 			}
 		}
@@ -30,13 +30,13 @@ func (s *System) Nonnegative(x, b kernel.Matrix, effort Effort) {
 // descend makes one pass, and returns how much it changed the model, in squares.
 func (s *System) descend(x, b kernel.Matrix) (change float64) {
 	fitted := s.half.Row(0)[:x.Cols]
-	for r, size := range s.Size {
-		row, want, diagonal := x.Row(r), b.Row(r), s.Normal.At(r, r)
-		if !(diagonal > negligible*size) {
+	for r, diag := range s.Diag {
+		row, want, diagonal := x.Row(r), b.Row(r), s.Gram.At(r, r)
+		if !(diagonal > negligible*diag) {
 			clear(row)
 			continue
 		}
-		s.kernel.Mul(kernel.Vector(fitted), s.Normal.Slice(r, r+1), x)
+		s.kernel.Mul(kernel.Vector(fitted), s.Gram.Slice(r, r+1), x)
 		moved, inverse := 0.0, 1/diagonal
 		for i, old := range row {
 			v := Clip(old + (want[i]-fitted[i])*inverse)

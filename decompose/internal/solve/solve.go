@@ -16,10 +16,10 @@ const negligible = 1e-13
 
 // System solves Normal · x = b for many right-hand sides, the columns of a matrix.
 type System struct {
-	// Normal is symmetric and positive semidefinite. Solving leaves it as it is.
-	Normal kernel.Matrix
-	// Size is the diagonal that Normal had before anything was subtracted from it, which sets its noise.
-	Size []float64
+	// Gram is symmetric and positive semidefinite. Solving leaves it as it is.
+	Gram kernel.Matrix
+	// Diag is the diagonal that Normal had before anything was subtracted from it, which sets its noise.
+	Diag []float64
 
 	kernel       kernel.Kernel
 	lower        kernel.Matrix // the Cholesky factor, with its diagonal inverted
@@ -34,7 +34,7 @@ const halfColumns = 256
 // New returns a system of n unknowns.
 func New(k kernel.Kernel, n int) *System {
 	return &System{
-		Normal: kernel.NewMatrix(n, n), Size: make([]float64, n), kernel: k,
+		Gram: kernel.NewMatrix(n, n), Diag: make([]float64, n), kernel: k,
 		lower: kernel.NewMatrix(n, n), root: kernel.NewMatrix(n, n), half: kernel.NewMatrix(n, halfColumns),
 		column: make([]float64, n), work: make([]float64, 3*n),
 	}
@@ -65,8 +65,8 @@ func (s *System) Solve(x, b kernel.Matrix) {
 
 // factorize is Cholesky's method, in plain loops because a library call costs more at these sizes.
 func (s *System) factorize() bool {
-	for i, size := range s.Size {
-		row, normal := s.lower.Row(i)[:i+1], s.Normal.Row(i)[:i+1]
+	for i, diag := range s.Diag {
+		row, normal := s.lower.Row(i)[:i+1], s.Gram.Row(i)[:i+1]
 		pivot := normal[i]
 		for j := range i {
 			above := s.lower.Data[j*s.lower.Stride:][:j+1]
@@ -74,7 +74,7 @@ func (s *System) factorize() bool {
 			row[j] = v
 			pivot -= v * v
 		}
-		if !(pivot > negligible*size) {
+		if !(pivot > negligible*diag) {
 			return false
 		}
 		row[i] = 1 / math.Sqrt(pivot)
@@ -125,16 +125,16 @@ func (s *System) invert() {
 
 // pseudoInvert works on Normal scaled to a unit diagonal, so that a small component is not mistaken for noise.
 func (s *System) pseudoInvert() {
-	n, vectors, values := len(s.Size), s.lower, s.column
+	n, vectors, values := len(s.Diag), s.lower, s.column
 	scale := func(i int) float64 {
-		if s.Size[i] == 0 {
+		if s.Diag[i] == 0 {
 			return 0
 		}
-		return 1 / math.Sqrt(s.Size[i])
+		return 1 / math.Sqrt(s.Diag[i])
 	}
 	for i := range n {
 		for j := range i + 1 {
-			vectors.Set(i, j, s.Normal.At(i, j)*scale(i)*scale(j))
+			vectors.Set(i, j, s.Gram.At(i, j)*scale(i)*scale(j))
 		}
 	}
 	clear(s.root.Data)

@@ -2,29 +2,29 @@ package spectral
 
 import (
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 )
 
 // multiplyOut returns the Gram matrix. A task sums one share of the long side into one block of the lower triangle.
-func (u *Unfolding) multiplyOut(t *team.Team) kernel.Matrix {
+func (u *Unfolding) multiplyOut(workers *pool.Pool) kernel.Matrix {
 	const blockSide = 480
 	n := u.short.length
 	blocks := (n + blockSide - 1) / blockSide
 	sums := newSums(u.shares(n*n), n, n)
-	t.Each(len(sums)*blocks*blocks, true, func(_, task int) {
+	workers.Each(len(sums)*blocks*blocks, true, func(_, task int) {
 		share, i, j := task/(blocks*blocks), task/blocks%blocks, task%blocks
 		if j > i {
 			return
 		}
-		top, bottom := team.Part(n, blocks, i)
-		left, right := team.Part(n, blocks, j)
+		top, bottom := pool.Part(n, blocks, i)
+		left, right := pool.Part(n, blocks, j)
 		dst := sums[share].Block(top, left, bottom-top, right-left)
 		if i == j {
-			u.addTriangle(t, dst, top, len(sums), share)
+			u.addTriangle(workers, dst, top, len(sums), share)
 			return
 		}
 		a, b := u.newPanel(top, dst.Rows), u.newPanel(left, dst.Cols)
-		for from, depth := range u.walk(t, min(a.Rows, b.Rows), len(sums), share) {
+		for from, depth := range u.walk(workers, min(a.Rows, b.Rows), len(sums), share) {
 			u.kernel.Do(&kernel.Product{Form: kernel.AtB, Dst: dst, A: a.pack(from, depth), B: b.pack(from, depth), Accumulate: true})
 		}
 	})
@@ -38,10 +38,10 @@ func (u *Unfolding) multiplyOut(t *team.Team) kernel.Matrix {
 }
 
 // addTriangle sums a block on the diagonal, in strips that reach just past it.
-func (u *Unfolding) addTriangle(t *team.Team, dst kernel.Matrix, first, shares, share int) {
+func (u *Unfolding) addTriangle(workers *pool.Pool, dst kernel.Matrix, first, shares, share int) {
 	const strip = 16
 	p := u.newPanel(first, dst.Rows)
-	for from, depth := range u.walk(t, p.Rows, shares, share) {
+	for from, depth := range u.walk(workers, p.Rows, shares, share) {
 		m := p.pack(from, depth)
 		for top := 0; top < dst.Rows; top += strip {
 			rows := min(strip, dst.Rows-top)
@@ -54,25 +54,25 @@ func (u *Unfolding) addTriangle(t *team.Team, dst kernel.Matrix, first, shares, 
 }
 
 // applyGram sets dst = v · Gram, from the tensor itself if the matrix was too large to keep.
-func (u *Unfolding) applyGram(t *team.Team, dst, v kernel.Matrix) {
+func (u *Unfolding) applyGram(workers *pool.Pool, dst, v kernel.Matrix) {
 	n := u.short.length
 	if u.gram.Data != nil {
 		parts := (n + 255) / 256
-		t.Each(parts, true, func(_, part int) {
-			from, to := team.Part(n, parts, part)
+		workers.Each(parts, true, func(_, part int) {
+			from, to := pool.Part(n, parts, part)
 			u.kernel.MulT(dst.Block(0, from, v.Rows, to-from), v, u.gram.Slice(from, to))
 		})
 		return
 	}
 	sums := newSums(u.shares(v.Rows*n), v.Rows, n)
-	panels := make([]*panel, t.Size())
-	t.Each(len(sums), true, func(worker, share int) {
+	panels := make([]*panel, workers.Size())
+	workers.Each(len(sums), true, func(worker, share int) {
 		if panels[worker] == nil {
 			panels[worker] = u.newPanel(0, n)
 		}
 		p := panels[worker]
 		scores := kernel.NewMatrix(v.Rows, p.Rows)
-		for from, depth := range u.walk(t, p.Rows, len(sums), share) {
+		for from, depth := range u.walk(workers, p.Rows, len(sums), share) {
 			m, s := p.pack(from, depth), scores.Block(0, 0, v.Rows, depth)
 			u.kernel.MulT(s, v, m)
 			u.kernel.Do(&kernel.Product{Dst: sums[share], A: s, B: m, Accumulate: true})

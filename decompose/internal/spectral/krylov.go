@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 )
 
 const (
@@ -45,7 +45,7 @@ type lanczos struct {
 }
 
 // krylov returns the leading eigenpairs of the operator apply, by thick-restart block Lanczos.
-func krylov(k kernel.Kernel, t *team.Team, n, count int, apply func(dst, v kernel.Matrix)) ([]float64, kernel.Matrix) {
+func krylov(k kernel.Kernel, workers *pool.Pool, n, count int, apply func(dst, v kernel.Matrix)) ([]float64, kernel.Matrix) {
 	size, kept := basisSize(count), keptSize(count)
 	l := lanczos{
 		kernel: k, rng: rand.New(rand.NewPCG(0, 0)),
@@ -68,7 +68,7 @@ func krylov(k kernel.Kernel, t *team.Team, n, count int, apply func(dst, v kerne
 		}
 		next := l.basis.Slice(kept, kept+blockSize)
 		next.CopyFrom(l.basis.Slice(size, size+blockSize))
-		if l.converged(values[:count], next) || restarts == maxRestarts || t.Err() != nil {
+		if l.converged(values[:count], next) || restarts == maxRestarts || workers.Err() != nil {
 			return values[:count], rotated.Slice(0, count)
 		}
 	}

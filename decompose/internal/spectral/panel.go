@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 )
 
 // panel is a copy of part of an unfolding that fits the cache, with the short side along its rows.
@@ -62,10 +62,10 @@ func (u *Unfolding) shares(cells int) int {
 }
 
 // walk yields the start and depth of each panel in one share of the long side.
-func (u *Unfolding) walk(t *team.Team, depth, shares, share int) iter.Seq2[int, int] {
+func (u *Unfolding) walk(workers *pool.Pool, depth, shares, share int) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		from, to := team.Part(u.long.length, shares, share)
-		for ; from < to && t.Err() == nil; from += depth {
+		from, to := pool.Part(u.long.length, shares, share)
+		for ; from < to && workers.Err() == nil; from += depth {
 			if !yield(from, min(depth, to-from)) {
 				return
 			}

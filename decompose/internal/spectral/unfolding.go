@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/team"
+	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -33,7 +33,7 @@ type Unfolding struct {
 }
 
 // Unfold computes the Gram matrix on the smaller side of a mode's unfolding.
-func Unfold(k kernel.Kernel, t *team.Team, x *tensor.Dense, mode int) *Unfolding {
+func Unfold(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, mode int) *Unfolding {
 	n := x.Shape()[mode]
 	outer, inner := x.Shape().Around(mode)
 	u := &Unfolding{kernel: k, cells: x.Filled(), short: side{n, n, inner, 0}, long: side{outer * inner, inner, 1, n * inner}}
@@ -41,36 +41,36 @@ func Unfold(k kernel.Kernel, t *team.Team, x *tensor.Dense, mode int) *Unfolding
 		u.short, u.long = u.long, u.short
 	}
 	if size := u.short.length * u.short.length; size <= max(x.Len()/8, 1<<22) {
-		u.gram = u.multiplyOut(t)
+		u.gram = u.multiplyOut(workers)
 	}
 	return u
 }
 
 // Leading returns the count largest squared singular values, or as many as there are, and as rows
 // their left singular vectors. The vector of a value that is zero to rounding means nothing.
-func (u *Unfolding) Leading(t *team.Team, count int) (values []float64, vectors kernel.Matrix) {
+func (u *Unfolding) Leading(workers *pool.Pool, count int) (values []float64, vectors kernel.Matrix) {
 	count = min(count, u.short.length)
 	if u.gram.Data != nil && u.short.length <= basisSize(count)+2*blockSize {
 		values, vectors = eigenpairs(u.gram, count)
 	} else {
-		values, vectors = krylov(u.kernel, t, u.short.length, count, func(dst, v kernel.Matrix) { u.applyGram(t, dst, v) })
+		values, vectors = krylov(u.kernel, workers, u.short.length, count, func(dst, v kernel.Matrix) { u.applyGram(workers, dst, v) })
 	}
 	for i, v := range values {
 		values[i] = math.Max(v, 0)
 	}
 	if u.tall {
-		vectors = u.across(t, vectors)
+		vectors = u.across(workers, vectors)
 	}
 	return values, vectors
 }
 
 // across maps singular vectors of the short side to those of the long side.
-func (u *Unfolding) across(t *team.Team, vectors kernel.Matrix) kernel.Matrix {
+func (u *Unfolding) across(workers *pool.Pool, vectors kernel.Matrix) kernel.Matrix {
 	images := kernel.NewMatrix(vectors.Rows, u.long.length)
 	shares := u.shares(0)
-	t.Each(shares, true, func(_, share int) {
+	workers.Each(shares, true, func(_, share int) {
 		p := u.newPanel(0, u.short.length)
-		for from, depth := range u.walk(t, p.Rows, shares, share) {
+		for from, depth := range u.walk(workers, p.Rows, shares, share) {
 			u.kernel.MulT(images.Block(0, from, vectors.Rows, depth), vectors, p.pack(from, depth))
 		}
 	})

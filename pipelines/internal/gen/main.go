@@ -11,8 +11,8 @@ import (
 
 	"github.com/invopop/jsonschema"
 
+	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/pipelines/internal/setting"
 )
 
 func main() {
@@ -40,9 +40,6 @@ func generate() error {
 	s := docs.schema(root, setting.Field{})
 	s.Version, s.Title = jsonschema.Version, "tpipe pipeline"
 	text, err := json.MarshalIndent(s, "", "  ")
-	return errors.Join(
-		err,
-		os.WriteFile("pipelines/schema.json", append(text, '\n'), 0o666),
-		os.WriteFile("docs/pipeline.md", docs.page(root), 0o666),
-	)
+	return errors.Join(err, os.WriteFile("pipelines/schema.json", append(text, '\n'), 0o666),
+		os.WriteFile("docs/pipeline.md", docs.page(root), 0o666))
 }

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/tpipe-dev/tpipe/pipelines/internal/setting"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 )
 
 const introduction = `<!-- Generated from the option structs by go generate. Do not edit. -->

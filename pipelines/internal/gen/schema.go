@@ -3,13 +3,10 @@ package main
 import (
 	"encoding/json"
 	"reflect"
-	"strconv"
 
 	"github.com/invopop/jsonschema"
 
-	"github.com/tpipe-dev/tpipe/decompose"
-	"github.com/tpipe-dev/tpipe/decompose/validate"
-	"github.com/tpipe-dev/tpipe/pipelines/internal/setting"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 )
 
 type schema = jsonschema.Schema
@@ -22,9 +19,6 @@ func anyOf(choices ...*schema) *schema {
 }
 
 func (c comments) schema(t reflect.Type, f setting.Field) *schema {
-	if t == reflect.TypeFor[validate.Rank]() {
-		return anyOf(&schema{Type: "integer", Minimum: "1", Maximum: json.Number(strconv.Itoa(decompose.MaxRank))}, &schema{Const: "auto"})
-	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return c.schema(t.Elem(), f)
@@ -46,10 +40,15 @@ func (c comments) schema(t reflect.Type, f setting.Field) *schema {
 		return &schema{Type: "boolean"}
 	case reflect.String:
 		return text(f)
-	case reflect.Float64:
-		return &schema{Type: "number", Minimum: json.Number(f.Minimum), Maximum: json.Number(f.Maximum)}
 	}
-	return &schema{Type: "integer", Minimum: json.Number(f.Minimum), Maximum: json.Number(f.Maximum)}
+	number := &schema{Type: "integer", Minimum: json.Number(f.Minimum), Maximum: json.Number(f.Maximum)}
+	if t.Kind() == reflect.Float64 {
+		number.Type = "number"
+	}
+	if f.Has(setting.Automatic) {
+		return anyOf(number, &schema{Const: "auto"})
+	}
+	return number
 }
 
 func text(f setting.Field) *schema {

@@ -96,11 +96,8 @@ func render(w, h vg.Length, paint func(draw.Canvas)) SVG {
 		int(w),
 		append(
 			root,
-			bytes.ReplaceAll(
-				body,
-				[]byte(`xlink:href="data:image/jpg`),
-				[]byte(`preserveAspectRatio="none" xlink:href="data:image/png`),
-			)...),
+			bytes.ReplaceAll(body, []byte(`xlink:href="data:image/jpg`),
+				[]byte(`preserveAspectRatio="none" xlink:href="data:image/png`))...),
 	}
 }
 

@@ -145,13 +145,8 @@ func (f Heat) colorBar(low, high float64) *plot.Plot {
 	}
 	f.addCells(p, steps, high)
 	p.HideY()
-	labelAxis(
-		&p.X,
-		[]string{spell(low, 2), spell(low/2+high/2, 2), spell(high, 2)},
-		1,
-		func(i int) float64 { return float64(i) * last / 2 },
-		longestLabel,
-	)
+	labelAxis(&p.X, []string{spell(low, 2), spell(low/2+high/2, 2), spell(high, 2)}, 1,
+		func(i int) float64 { return float64(i) * last / 2 }, longestLabel)
 	p.X.Label.Padding = 0
 	return p
 }

@@ -71,11 +71,8 @@ func (lettering) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) {
 		at = vg.Point{X: at.Y*vg.Length(sin) + at.X*vg.Length(cos), Y: at.Y*vg.Length(cos) - at.X*vg.Length(sin)}
 	}
 	e := extents()
-	c.FillString(
-		*face(),
-		at.Add(vg.Point{X: vg.Length(style.XAlign) * textWidth(s), Y: vg.Length(style.YAlign)*(e.Ascent+e.Descent) + e.Descent}),
-		s,
-	)
+	c.FillString(*face(),
+		at.Add(vg.Point{X: vg.Length(style.XAlign) * textWidth(s), Y: vg.Length(style.YAlign)*(e.Ascent+e.Descent) + e.Descent}), s)
 }
 
 // shorten makes a label safe for one line of SVG, and takes out its middle if it is too long.

@@ -32,13 +32,8 @@ func inputs() (all []input) {
 	}
 	add("prose", func(b []byte) []byte { return append(append(b, words[zipf.Uint64()]...), ' ') })
 	add("json logs", func(b []byte) []byte {
-		return fmt.Appendf(
-			b,
-			`{"time":%d,"level":"info","path":"/%s","ms":%d}`+"\n",
-			1700000000+len(b)/50,
-			words[zipf.Uint64()],
-			random.IntN(300),
-		)
+		return fmt.Appendf(b, `{"time":%d,"level":"info","path":"/%s","ms":%d}`+"\n", 1700000000+len(b)/50, words[zipf.Uint64()],
+			random.IntN(300))
 	})
 	add("csv numbers", func(b []byte) []byte {
 		return fmt.Appendf(b, "%d,%.3f,%.1f\n", len(b)/16, random.NormFloat64(), 20+random.Float64())

@@ -49,11 +49,9 @@ var codecs = []codec{
 		if level == 0 {
 			return nil, nil
 		}
-		return s2.NewWriter(
-			w,
+		return s2.NewWriter(w,
 			[]s2.WriterOption{s2.WriterConcurrency(1), s2.WriterBetterCompression(), s2.WriterBestCompression()}[level-1],
-			s2.WriterConcurrency(1),
-		), nil
+			s2.WriterConcurrency(1)), nil
 	}, func(r io.Reader) (io.Reader, error) { return s2.NewReader(r), nil }},
 }
 

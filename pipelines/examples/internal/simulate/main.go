@@ -11,7 +11,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/tpipe-dev/tpipe/ingest/npy"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -99,11 +99,8 @@ func spectra() error {
 func spiked() error {
 	const n = 24
 	a, b, c := normals(n), normals(n), normals(n)
-	return saveArray(
-		"spiked/spiked.npy",
-		tensor.Shape{n, n, n},
-		func(i []int) float64 { return 0.4*a[i[0]]*b[i[1]]*c[i[2]] + random.NormFloat64() },
-	)
+	return saveArray("spiked/spiked.npy", tensor.Shape{n, n, n},
+		func(i []int) float64 { return 0.4*a[i[0]]*b[i[1]]*c[i[2]] + random.NormFloat64() })
 }
 
 // nightly is benchmark timings that move with the load on the processors and on the disks. In the last night, one slows.
@@ -129,8 +126,6 @@ func nightly() error {
 			}
 		}
 	}
-	return errors.Join(
-		os.WriteFile("nightly/history.csv", history.Bytes(), 0o666),
-		os.WriteFile("nightly/tonight.csv", tonight.Bytes(), 0o666),
-	)
+	return errors.Join(os.WriteFile("nightly/history.csv", history.Bytes(), 0o666),
+		os.WriteFile("nightly/tonight.csv", tonight.Bytes(), 0o666))
 }

@@ -12,8 +12,8 @@ import (
 
 	npyio "github.com/sbinet/npyio/npy"
 
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
 // Reader reads one array.
@@ -58,11 +58,8 @@ func NewReader(r io.Reader, size int64) (*Reader, error) {
 	for field := range strings.FieldsFuncSeq(string(shape[1]), func(r rune) bool { return r < '0' || r > '9' }) {
 		n, err := strconv.Atoi(field)
 		if err != nil || len(a.Shape) == limit.ArrayOrder {
-			return nil, problem.BadData(
-				"the shape %s is past the limit of %d axes of ordinary length",
-				problem.Quote(string(shape[1])),
-				limit.ArrayOrder,
-			)
+			return nil, problem.BadData("the shape %s is past the limit of %d axes of ordinary length", problem.Quote(string(shape[1])),
+				limit.ArrayOrder)
 		}
 		a.Shape, needed = append(a.Shape, n), needed*float64(n)
 	}

@@ -1,5 +1,5 @@
-// Package pipelinetest has what the tests of several packages need: files, planted data, and outside tools.
-package pipelinetest
+// Package testkit has what the tests of several packages need: files, planted data, and outside tools.
+package testkit
 
 import (
 	"bytes"

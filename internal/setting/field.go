@@ -1,6 +1,8 @@
-// Package setting reads YAML into option structs, strictly, as their tags describe them.
+// Package setting reads, checks and completes option structs as their tags declare them, whether they come from
+// YAML or from Go.
 //
 // The json tag names a setting. The jsonschema tag may give required, enum, minimum, maximum and default.
+// Under omitempty or omitzero, a zero stands for a setting that was left out.
 // The form tag lists the short ways in which a setting may be written; see Form.
 // Any list may be written as its one item, and text keeps its spelling: 007 is not 7.
 package setting
@@ -9,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Form is a way to write a setting.
@@ -21,7 +24,12 @@ const (
 	Word  Form = "word"  // its name alone stands for the whole struct
 	Keys  Form = "keys"  // a map that may be a list of its keys
 	Range Form = "range" // a list of numbers that may be written 1-8
+
+	Automatic Form = "auto" // a number that may be the word auto, which is held as Auto
 )
+
+// Auto is the value of a number that is left to the program.
+const Auto = -1
 
 // Field is one setting of a struct.
 type Field struct {
@@ -32,6 +40,9 @@ type Field struct {
 	Enum             []string
 	Minimum, Maximum string
 	Default          string
+	Optional         bool // a zero means that it was left out
+
+	parsedDefault reflect.Value
 }
 
 // Has reports whether the setting takes a form.
@@ -40,13 +51,24 @@ func (f Field) Has(form Form) bool {
 }
 
 // Fields returns the settings of a struct, with those of the structs that it embeds.
-func Fields(t reflect.Type) (fields []Field) {
+func Fields(t reflect.Type) []Field {
+	fields, known := declared.Load(t)
+	if !known {
+		fields, _ = declared.LoadOrStore(t, readTags(t))
+	}
+	return fields.([]Field)
+}
+
+// declared keeps each struct's fields, since every fit of a study checks its settings.
+var declared sync.Map
+
+func readTags(t reflect.Type) (fields []Field) {
 	for _, own := range reflect.VisibleFields(t) {
-		key, _, _ := strings.Cut(own.Tag.Get("json"), ",")
+		key, flags, _ := strings.Cut(own.Tag.Get("json"), ",")
 		if key == "" || key == "-" {
 			continue
 		}
-		f := Field{StructField: own, Key: key, Owner: t}
+		f := Field{StructField: own, Key: key, Owner: t, Optional: strings.Contains(flags, "omit")}
 		if parents := own.Index[:len(own.Index)-1]; len(parents) > 0 {
 			f.Owner = t.FieldByIndex(parents).Type
 		}
@@ -64,10 +86,10 @@ func Fields(t reflect.Type) (fields []Field) {
 				f.Default = value
 			}
 		}
+		if f.Default != "" {
+			f.parsedDefault = f.parseDefault()
+		}
 		fields = append(fields, f)
 	}
 	return fields
 }
-
-// Defaulter is a struct whose defaults are not its zero value.
-type Defaulter interface{ SetDefaults() }

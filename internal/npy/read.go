@@ -14,8 +14,8 @@ import (
 
 	"github.com/x448/float16"
 
-	"github.com/tpipe-dev/tpipe/ingest/limit"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
 const blockCells = 1 << 15

@@ -1,7 +1,6 @@
 package setting
 
 import (
-	"encoding/json"
 	"reflect"
 	"slices"
 	"strconv"
@@ -32,9 +31,16 @@ func (t target) child(v reflect.Value, key string) target {
 	return target{v, t.rules, strings.TrimPrefix(t.name+"."+key, ".")}
 }
 
-// Decode fills the struct that into points to.
-func (d *Document) Decode(into Defaulter) (Places, error) {
-	into.SetDefaults()
+// item returns an element of a list. Only a struct has settings of its own, and so needs its position in its name.
+func (t target) item(i int) target {
+	if t.Type().Elem().Kind() == reflect.Struct {
+		return t.child(t.Index(i), strconv.Itoa(i))
+	}
+	return target{t.Index(i), t.rules, t.name}
+}
+
+// Decode fills the struct that into points to. An optional setting that the file leaves out stays zero; see Filled.
+func Decode[T any](d *Document, into *T) (Places, error) {
 	state := &decoder{Document: d, places: Places{"": d.name}}
 	if err := state.decode(d.root, target{Value: reflect.ValueOf(into).Elem()}); err != nil {
 		return nil, err
@@ -65,18 +71,9 @@ func (d *decoder) decode(n *yaml.Node, t target) *problem.Error {
 		return d.fault(n, t, "the pipeline is past the limit of %d values", mostValues)
 	}
 	n = resolve(n)
-	if custom, ok := reflect.TypeAssert[json.Unmarshaler](t.Addr()); ok {
-		if err := custom.UnmarshalJSON([]byte(strconv.Quote(strings.ToLower(n.Value)))); err != nil {
-			return d.mismatch(n, t, err.Error())
-		}
-		return nil
-	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		t.Set(reflect.New(t.Type().Elem()))
-		if value, ok := reflect.TypeAssert[Defaulter](t.Value); ok {
-			value.SetDefaults()
-		}
 		return d.decode(n, target{t.Elem(), t.rules, t.name})
 	case reflect.Struct:
 		return d.decodeStruct(n, t)
@@ -122,10 +119,11 @@ func keysOf(fields []Field) (keys []string) {
 }
 
 func (d *decoder) decodeStruct(n *yaml.Node, t target) *problem.Error {
+	applyDefaults(t.Value, func(f Field) bool { return !f.Optional })
 	fields := Fields(t.Type())
 	keys := keysOf(fields)
-	if n.Kind != yaml.MappingNode &&
-		(n.Value != "" || !isNull(n) || slices.ContainsFunc(fields, func(f Field) bool { return f.Has(Bare) })) {
+	empty := isNull(n) && n.Value == "" && !slices.ContainsFunc(fields, func(f Field) bool { return f.Has(Bare) })
+	if n.Kind != yaml.MappingNode && !empty {
 		return d.decodeShort(n, t, fields)
 	}
 	given := map[string]bool{}
@@ -182,9 +180,8 @@ func (d *decoder) decodeList(n *yaml.Node, t target) (err *problem.Error) {
 	}
 	t.Set(reflect.MakeSlice(t.Type(), len(items), len(items)))
 	for i, item := range items {
-		element := target{t.Index(i), t.rules, t.name}
+		element := t.item(i)
 		if element.Kind() == reflect.Struct {
-			element = t.child(t.Index(i), strconv.Itoa(i))
 			d.places[element.name] = d.place(item)
 		}
 		if err := d.decode(item, element); err != nil {

@@ -11,27 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tpipe-dev/tpipe/ingest/label"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
-
-func (f Field) allows(v float64) bool {
-	least, bounded := label.Number(f.Minimum)
-	most, capped := label.Number(f.Maximum)
-	return (!bounded || v >= least) && (!capped || v <= most)
-}
-
-func (f Field) bounds() string {
-	switch {
-	case f.Minimum != "" && f.Maximum != "":
-		return " from " + f.Minimum + " to " + f.Maximum
-	case f.Minimum != "":
-		return " of at least " + f.Minimum
-	case f.Maximum != "":
-		return " of at most " + f.Maximum
-	}
-	return ""
-}
 
 func (d *decoder) decodeScalar(n *yaml.Node, t target) *problem.Error {
 	switch t.Kind() {
@@ -40,9 +22,13 @@ func (d *decoder) decodeScalar(n *yaml.Node, t target) *problem.Error {
 	case reflect.Bool:
 		i := slices.Index([]string{"true", "false", "yes", "no", "on", "off"}, strings.ToLower(n.Value))
 		if i < 0 {
-			return d.mismatch(n, t, "true or false")
+			return d.mismatch(n, t, t.wanted())
 		}
 		t.SetBool(i%2 == 0)
+		return nil
+	}
+	if t.rules.Has(Automatic) && strings.EqualFold(n.Value, "auto") {
+		t.Set(reflect.ValueOf(Auto).Convert(t.Type()))
 		return nil
 	}
 	text := strings.ReplaceAll(n.Value, "_", "")
@@ -51,7 +37,7 @@ func (d *decoder) decodeScalar(n *yaml.Node, t target) *problem.Error {
 	if t.Kind() == reflect.Float64 {
 		t.SetFloat(v)
 		if !ok {
-			return d.mismatch(n, t, "a number"+t.rules.bounds())
+			return d.mismatch(n, t, t.wanted())
 		}
 		return nil
 	}
@@ -59,7 +45,7 @@ func (d *decoder) decodeScalar(n *yaml.Node, t target) *problem.Error {
 	case ok && t.CanUint() && err == nil:
 		t.SetUint(exact)
 	case !ok || v != math.Trunc(v) || math.Abs(v) > 1<<53:
-		return d.mismatch(n, t, "a whole number"+t.rules.bounds())
+		return d.mismatch(n, t, t.wanted())
 	default:
 		t.Set(reflect.ValueOf(v).Convert(t.Type()))
 	}
@@ -70,11 +56,11 @@ func (d *decoder) decodeText(n *yaml.Node, t target) *problem.Error {
 	text, choices := n.Value, t.rules.Enum
 	if choices != nil {
 		if text = strings.ToLower(text); !slices.Contains(choices, text) {
-			return d.mismatch(n, t, "one of "+strings.Join(choices, ", "))
+			return d.mismatch(n, t, t.wanted())
 		}
 	}
 	if n.Kind != yaml.ScalarNode || text == "" && (isNull(n) || t.rules.Has(Path)) {
-		return d.mismatch(n, t, "text")
+		return d.mismatch(n, t, t.wanted())
 	}
 	if t.rules.Has(Path) && text != t.rules.Tag.Get("keyword") {
 		text = d.locate(text, n.Line < 0)

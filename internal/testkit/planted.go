@@ -1,4 +1,4 @@
-package pipelinetest
+package testkit
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose"
-	"github.com/tpipe-dev/tpipe/ingest/npy"
+	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 

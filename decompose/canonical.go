@@ -10,9 +10,9 @@ import (
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-// normalForm returns the same model with unit vectors, descending weights and settled signs.
+// canonicalize returns the same model with unit vectors, descending weights and settled signs.
 // The sign that is left goes to the first mode that may be negative.
-func normalForm(k kernel.Kernel, f contract.Factors, nonnegative []int) ([]float64, contract.Factors) {
+func canonicalize(k kernel.Kernel, f contract.Factors, nonnegative []int) ([]float64, contract.Factors) {
 	type component struct {
 		weight  float64
 		vectors [][]float64
