@@ -4,9 +4,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -34,7 +37,7 @@ func anyKernel() kernel.Kernel {
 }
 
 func check(x *tensor.Dense, jobs []Job) error {
-	if err := CheckTensor(x); err != nil {
+	if err := checkTensor(x); err != nil {
 		return err
 	}
 	for _, job := range jobs {
@@ -45,11 +48,20 @@ func check(x *tensor.Dense, jobs []Job) error {
 	return nil
 }
 
-// CheckTensor refuses a tensor that no method can fit.
-func CheckTensor(x *tensor.Dense) error {
+// CheckOrder refuses a number of axes that no method can fit. The caller adds where they came from, and a hint.
+func CheckOrder(axes int) *problem.Error {
+	if axes < 3 || axes > contract.MaxOrder {
+		return problem.BadData("the tensor has %s, and needs three or four", english.Plural(axes, "axis", "axes"))
+	}
+	return nil
+}
+
+// checkTensor refuses a tensor that no method can fit.
+func checkTensor(x *tensor.Dense) error {
+	if err := CheckOrder(x.Order()); err != nil {
+		return err
+	}
 	switch s := x.Summary(); {
-	case x.Order() < 3 || x.Order() > contract.MaxOrder:
-		return problem.BadData("the tensor has %d axes, and only three or four can be fitted", x.Order())
 	case x.Len() == 0:
 		return problem.BadData("axis %q has length 0, so there is nothing to fit", x.Axes()[slices.Index(x.Shape(), 0)].Name)
 	case s.Missing == x.Len():
@@ -67,18 +79,10 @@ func (j Job) check(shape tensor.Shape) error {
 	switch o := j.Options; {
 	case j.Rank < 1 || j.Rank > MaxRank:
 		return problem.BadSetting("decompose.rank", "%d is not between 1 and %d", j.Rank, MaxRank)
-	case o.MaxSweeps < 1:
-		return problem.BadSetting("decompose.max_sweeps", "%d is less than 1", o.MaxSweeps).WithHint("in Go, start from DefaultOptions")
-	case !(o.Tolerance >= 0):
-		return problem.BadSetting("decompose.tolerance", "%v is not zero or more", o.Tolerance)
-	case !(o.Ridge >= 0) || math.IsInf(o.Ridge, 0):
-		return problem.BadSetting("decompose.ridge", "%v is not a finite number of zero or more", o.Ridge)
-	case !slices.Contains([]LineSearch{Bro, Anderson, NoSearch}, o.LineSearch):
-		return problem.BadSetting("decompose.line_search", "%q is not bro, anderson or none", o.LineSearch)
 	case slices.ContainsFunc(o.Nonnegative, func(mode int) bool { return mode < 0 || mode >= len(shape) }):
 		return problem.BadSetting("decompose.nonnegative", "%v are not all modes of the tensor", o.Nonnegative)
 	case o.From != nil && !o.From.has(shape, j.Rank):
 		return problem.BadSetting("decompose.follow", "the model to start from does not have shape %v and rank %d", shape, j.Rank)
 	}
-	return nil
+	return setting.Check("decompose", j.Options.Settings)
 }

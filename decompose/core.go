@@ -17,8 +17,8 @@ import (
 //
 // With each factor written U·Σ·Vᵀ, the core is C = X ×ᵢ Σᵢ⁻¹Uᵢᵀ turned by the Vᵢ. So ‖G‖ = ‖C‖, G's diagonal
 // follows from C, and nothing larger than the tensor is formed, even at a rank above a mode's length.
-func CoreConsistency(x *tensor.Dense, m *Model, threads int) float64 {
-	k, workers := anyKernel(), pool.New(context.Background(), threads)
+func CoreConsistency(ctx context.Context, x *tensor.Dense, m *Model, threads int) (float64, error) {
+	k, workers := anyKernel(), pool.New(ctx, threads)
 	defer workers.Close()
 	x, unit := x.Rescaled()
 	balanced := m.balanced(unit)
@@ -26,17 +26,17 @@ func CoreConsistency(x *tensor.Dense, m *Model, threads int) float64 {
 	for mode, f := range balanced.Factors {
 		inverses[mode], turns[mode].Matrix = pseudoinverse(f)
 		if inverses[mode].Rows == 0 {
-			return math.NaN()
+			return math.NaN(), nil
 		}
 	}
-	core := compress(k, contract.NewRunner(k, workers), x, balanced, inverses)
+	core := compress(k, workers, x, balanced, inverses)
 	distance := k.Dot(core.Data, core.Data) + float64(m.Rank())
 	diagonal := kernel.NewMatrix(1, core.Rows)
 	for r := range m.Rank() {
 		k.MulT(diagonal, kernel.Vector(turns[1:].Outer(k, r)), core)
 		distance -= 2 * k.Dot(diagonal.Row(0), turns[0].Row(r))
 	}
-	return 100 * (1 - max(distance, 0)/float64(m.Rank()))
+	return 100 * (1 - max(distance, 0)/float64(m.Rank())), workers.Err()
 }
 
 // balanced returns m / unit with the weights spread evenly over the modes, and zero for NaN.
@@ -84,13 +84,13 @@ func pseudoinverse(f *mat.Dense) (inverse, turn kernel.Matrix) {
 
 // compress multiplies each mode of x by a matrix, and returns the result with a row per index of the first.
 // It works through slabs of the first mode, so that its memory stays small.
-func compress(k kernel.Kernel, passer contract.Passer, x *tensor.Dense, imputer *Model, by []kernel.Matrix) kernel.Matrix {
+func compress(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, imputer *Model, by []kernel.Matrix) kernel.Matrix {
 	const slabCells = 1 << 19
 	shape, sliceCells, columns := x.Shape(), x.Shape()[1:].Cells(), 1
 	for _, m := range by[1:] {
 		columns *= m.Rows
 	}
-	core := kernel.NewMatrix(by[0].Rows, columns)
+	core, passer := kernel.NewMatrix(by[0].Rows, columns), contract.NewRunner(k, workers)
 	step := min(shape[0], max(1, slabCells/sliceCells))
 	buffers := make([][]float64, len(shape))
 	buffer := func(i, n int) []float64 {
@@ -99,7 +99,7 @@ func compress(k kernel.Kernel, passer contract.Passer, x *tensor.Dense, imputer 
 		}
 		return buffers[i][:n]
 	}
-	for first := 0; first < shape[0]; first += step {
+	for first := 0; first < shape[0] && workers.Err() == nil; first += step {
 		slices, offset := min(step, shape[0]-first), first*sliceCells
 		cells := x.Filled()[offset:][:slices*sliceCells]
 		if x.Summary().Missing > 0 {

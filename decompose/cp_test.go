@@ -58,7 +58,7 @@ func TestPropertiesOnRandomShapes(t *testing.T) {
 			fit := mustCP(t, x, 1+rng.IntN(6), opts)
 			checkNormalForm(t, fit)
 			expect(t, "R2X in the trace", fit.Trace[29].R2X, fit.R2X(), 1e-9)
-			expect(t, "R2X of the exported model", Measure(x, &fit.Model, 1).R2X(), fit.R2X(), 1e-11)
+			expect(t, "R2X of the exported model", must(Measure(t.Context(), x, &fit.Model, 1)).R2X(), fit.R2X(), 1e-11)
 			for _, mode := range opts.Nonnegative {
 				if mat.Min(fit.Factors[mode]) < 0 {
 					t.Errorf("seed %d: mode %d has a negative entry", seed, mode)
@@ -106,7 +106,7 @@ func TestCPManyGivesWhatCPGives(t *testing.T) {
 		}
 		for _, threads := range []int{1, 4} {
 			finished := 0
-			err := CPMany(t.Context(), x, jobs, threads, func(i int, fit *Fit) error {
+			err := (ALS{}).FitMany(t.Context(), x, jobs, threads, func(i int, fit *Fit) error {
 				finished++
 				if !identical(fit, mustCP(t, x, jobs[i].Rank, jobs[i].Options)) {
 					t.Errorf("shape %v: job %d differs from its fit alone", shape, i)
@@ -118,7 +118,7 @@ func TestCPManyGivesWhatCPGives(t *testing.T) {
 			}
 		}
 		full := errors.New("disk full")
-		if err := CPMany(t.Context(), x, jobs, 2, func(int, *Fit) error { return full }); !errors.Is(err, full) {
+		if err := (ALS{}).FitMany(t.Context(), x, jobs, 2, func(int, *Fit) error { return full }); !errors.Is(err, full) {
 			t.Errorf("got %v", err)
 		}
 	}

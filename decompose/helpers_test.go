@@ -136,3 +136,10 @@ func expect(t *testing.T, what string, got, want, tolerance float64) {
 		t.Errorf("%s is %.12g, want %.12g ± %g", what, got, want, tolerance)
 	}
 }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

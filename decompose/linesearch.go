@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 )
 
 // lineSearch looks for a better model beyond the one that a sweep reached.
@@ -14,7 +15,7 @@ type lineSearch interface {
 }
 
 func (a *als) newLineSearch() lineSearch {
-	switch a.opts.LineSearch {
+	switch setting.Filled(a.opts.Settings).LineSearch {
 	case Bro:
 		return &bro{als: a, old: contract.NewFactors(a.shape, a.rank), candidate: a.newIterate(), root: 2}
 	case Anderson:

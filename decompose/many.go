@@ -13,10 +13,9 @@ import (
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-// CPMany runs several fits of x on at most threads cores (0 is all), sharing passes over a large tensor and
-// running fits of a small one side by side. Each result is the one that CP gives, bit for bit.
-// done is called with each job's index and result as it finishes, never concurrently; its error ends the work.
-func CPMany(ctx context.Context, x *tensor.Dense, jobs []Job, threads int, done func(int, *Fit) error) error {
+// FitMany implements Solver. Fits of a large tensor share their passes over it, and those of a small one run side
+// by side. Each result is the one that CP gives, bit for bit.
+func (ALS) FitMany(ctx context.Context, x *tensor.Dense, jobs []Job, threads int, done func(int, *Fit) error) error {
 	if len(jobs) == 0 {
 		return nil
 	}
@@ -46,10 +45,13 @@ func CPMany(ctx context.Context, x *tensor.Dense, jobs []Job, threads int, done 
 	return group.Wait()
 }
 
+// SharesPasses reports whether fits of x gain from running in one call to FitMany, which reads the tensor from memory
+// once for all of them. A smaller tensor stays in the cache, and its fits do best with a core each.
+func SharesPasses(x *tensor.Dense) bool { return x.Len() > 1<<21 }
+
 // concurrency returns how many fits to run at once, and whether they should share their passes.
 func (d *data) concurrency(jobs []Job, threads int) (fits int, shared bool) {
 	const (
-		cached      = 1 << 21 // cells of a tensor that is not read from memory anyway
 		computeRank = 96      // components in one pass beyond which reading is a small part of it
 		affordable  = 1 << 24 // cells
 	)
@@ -58,12 +60,12 @@ func (d *data) concurrency(jobs []Job, threads int) (fits int, shared bool) {
 		rank = max(rank, job.Rank)
 	}
 	fits = threads
-	if d.x.Len() > cached {
+	if SharesPasses(d.x) {
 		fits = max(fits, computeRank/rank)
 	}
 	room := max(d.x.Len()/2, affordable) / contract.Workspace(d.kernel, d.x.Shape(), rank)
 	fits = max(1, min(fits, len(jobs), room))
-	return fits, fits > 1 && d.x.Len() > cached
+	return fits, fits > 1 && SharesPasses(d.x)
 }
 
 // queue hands out jobs in order.

@@ -38,7 +38,7 @@ func TestMeasureSumsEverySlice(t *testing.T) {
 				}
 			}
 		}
-		for mode, slices := range Measure(x, m, 0).Slices {
+		for mode, slices := range must(Measure(t.Context(), x, m, 0)).Slices {
 			for i, got := range slices {
 				if w := want[mode][i]; got.Observed != w.Observed || !near(got.SS, w.SS, 1e-10*w.SS) || !near(got.SSE, w.SSE, 1e-10*w.SS) {
 					t.Fatalf("shape %v, mode %d, slice %d: got %v, want %v", shape, mode, i, got, w)
@@ -85,7 +85,7 @@ func TestCoreConsistencyMeetsItsDefinition(t *testing.T) {
 				rank = 1 // two slabs, and a design that is still small
 			}
 			x, m := planted(t, 1, shape, rank, 0.8, missing)
-			expect(t, "the core consistency", CoreConsistency(x, m, 0), coreByDefinition(x, m), 1e-7)
+			expect(t, "the core consistency", must(CoreConsistency(t.Context(), x, m, 0)), coreByDefinition(x, m), 1e-7)
 		}
 	}
 }
@@ -99,7 +99,7 @@ func TestScoresRecoverAPlantedFactor(t *testing.T) {
 			var want mat.Dense
 			want.Mul(m.Factors[mode], mat.NewDiagDense(3, m.Weights))
 			for _, nonnegative := range []bool{false, true} {
-				if !mat.EqualApprox(Scores(x, m, mode, nonnegative), &want, 1e-8) {
+				if !mat.EqualApprox(must(Scores(t.Context(), x, m, mode, nonnegative)), &want, 1e-8) {
 					t.Errorf("mode %d, %v missing, nonnegative %v: wrong scores", mode, missing, nonnegative)
 				}
 			}

@@ -1,6 +1,7 @@
 package decompose
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -71,4 +72,16 @@ func (m *Model) weigh(k kernel.Kernel, f contract.Factors, unit float64) {
 		row := f[len(f)-1].Row(r)
 		k.Scale(row, weight/unit, row)
 	}
+}
+
+// TakeRows returns the model with the given rows of one factor. A row of -1 is unknown.
+func (m *Model) TakeRows(mode int, rows []int) *Model {
+	taken := &Model{Weights: m.Weights, Factors: slices.Clone(m.Factors)}
+	taken.Factors[mode] = mat.NewDense(len(rows), m.Rank(), slices.Repeat([]float64{math.NaN()}, len(rows)*m.Rank()))
+	for i, row := range rows {
+		if row >= 0 {
+			taken.Factors[mode].SetRow(i, m.Factors[mode].RawRowView(row))
+		}
+	}
+	return taken
 }

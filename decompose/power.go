@@ -8,7 +8,6 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
 	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
-	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -17,9 +16,8 @@ const stallSweeps = 10
 
 // Power fits a rank-one model to a complete tensor by alternating power iteration.
 func Power(ctx context.Context, x *tensor.Dense, opts Options) (*Fit, error) {
-	if s := x.Summary(); s.Missing > 0 && s.Missing < x.Len() {
-		return nil, problem.BadData("the power method needs a complete tensor, and %d of its %d cells are missing", s.Missing, x.Len()).
-			WithHint("use method: cp with rank: 1")
+	if err := (PowerIteration{}).Check(x); err != nil {
+		return nil, err
 	}
 	workers := pool.New(ctx, opts.Threads)
 	defer workers.Close()

@@ -11,13 +11,13 @@ import (
 )
 
 // Measure compares a model with the observed cells of x, skipping slices whose factor row is NaN.
-func Measure(x *tensor.Dense, m *Model, threads int) Residuals {
-	k, workers := anyKernel(), pool.New(context.Background(), threads)
+func Measure(ctx context.Context, x *tensor.Dense, m *Model, threads int) (Residuals, error) {
+	k, workers := anyKernel(), pool.New(ctx, threads)
 	defer workers.Close()
 	x, unit := x.Rescaled()
 	residuals := measure(k, workers, x, m.inKernelForm(k, unit))
 	residuals.Unit = unit
-	return residuals
+	return residuals, workers.Err()
 }
 
 // meter reads a tensor as a matrix whose rows are indexed by the modes before split, and sums

@@ -5,12 +5,20 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape"
 )
 
-func (r *Result) arrays(names []string) (files []folder.File) {
+// arrays computes the cells of the arrays that a result can hold.
+type arrays struct {
+	*diagnose.Data
+	model *diagnose.Model
+}
+
+func arrayFiles(found *diagnose.Findings, names []string) (files []folder.File) {
+	r := arrays{found.Data, found.Model}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		files = append(files, folder.File{Name: name + ".npy", Write: func(w io.Writer) error {
 			return npy.WriteFloats(w, r.Tensor.Shape(), r.array(name))
@@ -19,10 +27,10 @@ func (r *Result) arrays(names []string) (files []folder.File) {
 	return files
 }
 
-func (r *Result) array(name string) npy.Source {
+func (r arrays) array(name string) npy.Source {
 	switch name {
 	case "reconstruction":
-		return r.Study.Fit.Reconstruct
+		return r.model.Reconstruct
 	case "residuals":
 		return r.againstModel(func(value, model float64) float64 { return value - model })
 	case "imputed":
@@ -31,9 +39,9 @@ func (r *Result) array(name string) npy.Source {
 	return r.Tensor.Read
 }
 
-func (r *Result) againstModel(combine func(value, model float64) float64) npy.Source {
+func (r arrays) againstModel(combine func(value, model float64) float64) npy.Source {
 	return func(dst []float64, offset int) {
-		r.Study.Fit.Reconstruct(dst, offset)
+		r.model.Reconstruct(dst, offset)
 		for i, model := range dst {
 			dst[i] = combine(r.Tensor.Cell(offset+i), model)
 		}
@@ -47,12 +55,12 @@ func observedOr(value, model float64) float64 {
 	return value
 }
 
-func (r *Result) imputed() npy.Source {
+func (r arrays) imputed() npy.Source {
 	if r.Raw == nil {
 		return r.againstModel(observedOr)
 	}
 	g := &reshape.Grid{Axes: r.Tensor.Axes(), Cells: make([]float64, r.Tensor.Len())}
-	r.Study.Fit.Reconstruct(g.Cells, 0)
+	r.model.Reconstruct(g.Cells, 0)
 	r.Recipe.Undo(g)
 	for i, value := range r.Raw.Align(g.Axes).Cells {
 		g.Cells[i] = observedOr(value, g.Cells[i])

@@ -8,7 +8,9 @@ import (
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export/folder"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
 // gauges are metric families whose samples name their result folder, so that pipelines can share a collector.
@@ -39,7 +41,7 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-func metricsFile(d *Diagnostics, run *Run, dir string) folder.File {
+func metricsFile(d *diagnose.Diagnostics, run *Run, dir string) folder.File {
 	g := &gauges{dir: dir}
 	g.set("last_run_timestamp_seconds", "When the run that wrote this result began.", float64(run.Started.Unix()))
 	g.set("duration_seconds", "How long it took.", run.Seconds.Total)
@@ -48,9 +50,12 @@ func metricsFile(d *Diagnostics, run *Run, dir string) folder.File {
 	g.set("rank", "Components of the model.", float64(d.Fit.Rank))
 	g.set("r2x", "Share of the sum of squares that the model explains.", float64(d.Fit.R2X))
 	g.set("sweeps", "Sweeps of the fit.", float64(d.Fit.Sweeps))
-	g.set("converged", "1 if the fit converged.", oneIf(d.Fit.Stop == decompose.Converged))
+	if d.Fit.Stop != "" {
+		g.set("converged", "1 if the fit converged.", oneIf(d.Fit.Stop == decompose.Converged))
+	}
 	g.set("degenerate", "1 if components cancel each other.", oneIf(d.Fit.Degenerate))
 	g.set("outliers", "Slices past an outlier limit.", float64(len(d.Outliers)))
+	g.set("sound", "1 if the verdict is sound.", oneIf(d.Verdict.Level == problem.Sound))
 	g.set("warnings", "Warnings in diagnostics.json.", float64(len(d.Warnings)))
 	g.set("requirements_unmet", "Conditions under require that are not met.", float64(len(d.Unmet())))
 	if d.Fit.Q2X != nil {

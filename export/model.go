@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose"
-	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/npy"
@@ -36,40 +36,39 @@ func checksum(contents []byte) string { return fmt.Sprintf("%x", sha256.Sum256(c
 // sidecar is model.json.
 type sidecar struct {
 	Format      int               `json:"format"`
-	Method      validate.Method   `json:"method"`
+	Method      diagnose.Method   `json:"method"`
 	Arrays      string            `json:"model_sha256"`
 	Nonnegative []int             `json:"nonnegative,omitempty"`
-	Limits      []*validate.Limit `json:"limits"`
+	Limits      []*diagnose.Limit `json:"limits"`
 	Preprocess  reshape.Recipe    `json:"preprocess"`
 }
 
-func (r *Result) modelFiles() ([]folder.File, error) {
+func modelFiles(m *diagnose.Model) ([]folder.File, error) {
 	var arrays bytes.Buffer
-	s, out := r.Study, npy.NewArchiveWriter(&arrays)
-	out.Floats(weightsKey, []int{s.Rank}, npy.From(s.Fit.Weights))
-	for mode, axis := range r.Tensor.Axes() {
-		out.Floats(factorKey(mode), []int{len(axis.Labels), s.Rank}, npy.From(mat.DenseCopyOf(s.Fit.Factors[mode]).RawMatrix().Data))
+	rank, out := m.Rank(), npy.NewArchiveWriter(&arrays)
+	out.Floats(weightsKey, []int{rank}, npy.From(m.Weights))
+	for mode, axis := range m.Axes {
+		out.Floats(factorKey(mode), []int{len(axis.Labels), rank}, npy.From(mat.DenseCopyOf(m.Factors[mode]).RawMatrix().Data))
 		out.Strings(npy.LabelsKey(mode), axis.Labels)
 	}
-	out.Strings(npy.AxesKey, r.Tensor.Axes().Names())
+	out.Strings(npy.AxesKey, m.Axes.Names())
 	err := out.Close()
-	side := sidecar{Format: Format, Method: s.Method, Arrays: checksum(arrays.Bytes()), Nonnegative: s.Nonnegative, Limits: s.Limits}
-	if r.Recipe != nil {
-		side.Preprocess = *r.Recipe
+	side := sidecar{Format: diagnose.Format, Method: m.Method, Arrays: checksum(arrays.Bytes())}
+	side.Nonnegative, side.Limits = m.Nonnegative, m.Limits
+	if m.Recipe != nil {
+		side.Preprocess = *m.Recipe
 	}
 	return []folder.File{folder.Bytes(arraysFile, arrays.Bytes()), folder.JSON(recipeFile, side)}, err
 }
 
-// Model is the model in a result folder.
-type Model struct {
-	validate.Earlier
-	Method validate.Method
-	Recipe *reshape.Recipe
-	Files  folder.Hashes // that it was read from
+// Saved is the model in a result folder.
+type Saved struct {
+	Model *diagnose.Model
+	Files folder.Hashes // that it was read from
 }
 
 // ReadModel reads the model in a result folder, and checks that it is whole.
-func ReadModel(dir string) (*Model, error) {
+func ReadModel(dir string) (*Saved, error) {
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		return nil, problem.BadSetting("", "there is no result folder at %s", problem.Path(dir)).
 			WithHint("run the pipeline that fits the model first")
@@ -85,10 +84,10 @@ func ReadModel(dir string) (*Model, error) {
 		WithHint("restore the folder, or run the pipeline that wrote it again, with --force")
 }
 
-func readModel(dir string) (*Model, error) {
-	m := &Model{Files: folder.Hashes{}}
+func readModel(dir string) (*Saved, error) {
+	m := &diagnose.Model{}
 	var (
-		d    Diagnostics
+		d    diagnose.Diagnostics
 		side sidecar
 	)
 	if _, err := readVersioned(dir, folder.Marker, &d); err != nil {
@@ -108,21 +107,18 @@ func readModel(dir string) (*Model, error) {
 	if checksum(arrays) != side.Arrays {
 		return nil, fmt.Errorf("%s is not the one that %s describes", arraysFile, recipeFile)
 	}
-	if err := m.readArrays(arrays); err != nil {
+	if err := readArrays(m, arrays); err != nil {
 		return nil, err
 	}
-	m.Files[filepath.Join(dir, arraysFile)], m.Files[filepath.Join(dir, recipeFile)] = side.Arrays, checksum(text)
-	m.Method = side.Method
-	m.Limits = side.Limits
-	m.Nonnegative = side.Nonnegative
-	m.Recipe = &side.Preprocess
+	m.Method, m.Limits, m.Nonnegative, m.Recipe = side.Method, side.Limits, side.Nonnegative, &side.Preprocess
 	if record, err := ReadRun(dir); err == nil && record.Files[recipeFile] != checksum(text) {
 		return nil, fmt.Errorf("%s has changed since it was written", recipeFile)
 	}
 	if len(m.Limits) != len(m.Axes) || slices.ContainsFunc(m.Nonnegative, func(mode int) bool { return mode < 0 || mode >= len(m.Axes) }) {
 		return nil, fmt.Errorf("%s is for other axes", recipeFile)
 	}
-	return m, m.Recipe.Check(m.Axes)
+	files := folder.Hashes{filepath.Join(dir, arraysFile): side.Arrays, filepath.Join(dir, recipeFile): checksum(text)}
+	return &Saved{m, files}, m.Recipe.Check(m.Axes)
 }
 
 // readVersioned looks at a file's format before the rest, which a newer release may have changed.
@@ -134,9 +130,9 @@ func readVersioned(dir, name string, value any) ([]byte, error) {
 		return nil, err
 	}
 	var version struct{ Format int }
-	if err = json.Unmarshal(text, &version); err == nil && version.Format > Format {
-		return nil, problem.BadData("a newer tpipe wrote this result, in format %d; this one reads up to format %d", version.Format, Format).
-			At(problem.Path(dir)).
+	if err = json.Unmarshal(text, &version); err == nil && version.Format > diagnose.Format {
+		return nil, problem.BadData("a newer tpipe wrote this result, in format %d; this one reads up to format %d", version.Format,
+			diagnose.Format).At(problem.Path(dir)).
 			WithHint("upgrade tpipe")
 	}
 	if err == nil && version.Format < 1 {
@@ -151,7 +147,7 @@ func readVersioned(dir, name string, value any) ([]byte, error) {
 	return text, nil
 }
 
-func (m *Model) readArrays(contents []byte) error {
+func readArrays(m *diagnose.Model, contents []byte) error {
 	archive, err := npy.OpenArchive(bytes.NewReader(contents), int64(len(contents)))
 	if err != nil {
 		return err
@@ -182,7 +178,7 @@ func (m *Model) readArrays(contents []byte) error {
 			return fmt.Errorf("%s does not have a row for each label and a column for each weight", factorKey(mode))
 		}
 		m.Axes = append(m.Axes, tensor.Axis{Name: name, Labels: labels})
-		m.Model.Factors = append(m.Model.Factors, mat.NewDense(len(labels), len(weights), cells))
+		m.Factors = append(m.Factors, mat.NewDense(len(labels), len(weights), cells))
 	}
 	return nil
 }

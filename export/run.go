@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export/folder"
 )
 
@@ -17,10 +18,12 @@ const runFile = "run.json"
 type Run struct {
 	Format   int             `json:"format"`
 	Version  string          `json:"version"`
+	Pipeline string          `json:"pipeline,omitempty"` // its file, from the result folder
 	Started  time.Time       `json:"started"`
 	Key      string          `json:"key"`       // of all that decides the result
 	Tasks    string          `json:"tasks_key"` // of all that decides its fits
 	Settings json.RawMessage `json:"settings"`
+	Shown    string          `json:"-"` // the settings as the report shows them
 	Inputs   folder.Hashes   `json:"inputs"`
 	Files    folder.Hashes   `json:"files"`
 	Kernel   string          `json:"kernel"`
@@ -34,6 +37,7 @@ type Seconds struct {
 	Reshape float64 `json:"reshape"`
 	Start   float64 `json:"start"`
 	Iterate float64 `json:"iterate"`
+	Checks  float64 `json:"checks"`
 	Export  float64 `json:"export"`
 	Total   float64 `json:"total"`
 }
@@ -46,28 +50,28 @@ func ReadRun(dir string) (*Run, error) {
 }
 
 // ReadDiagnostics reads the diagnostics in a result folder.
-func ReadDiagnostics(dir string) (*Diagnostics, error) {
-	var d Diagnostics
+func ReadDiagnostics(dir string) (*diagnose.Diagnostics, error) {
+	var d diagnose.Diagnostics
 	_, err := readVersioned(dir, folder.Marker, &d)
 	return &d, err
 }
 
-// Write replaces the result in a folder, all or nothing. d is from Diagnose. It fills in the run's files and last times.
-func Write(ctx context.Context, to *folder.Folder, r *Result, d *Diagnostics, opts Options, run *Run) (err error) {
+// Write replaces the result in a folder, all or nothing. It fills in the run's files and last times.
+func Write(ctx context.Context, to *folder.Folder, found *diagnose.Findings, opts Options, run *Run) (err error) {
 	began, stage := time.Now(), to.Stage()
 	defer func() { err = errors.Join(err, stage.Discard()) }()
-	files, err := r.files(d, opts)
+	files, err := files(found, opts, run.Shown)
 	if err == nil {
 		err = stage.Write(ctx, files...)
 	}
 	if err != nil {
 		return err
 	}
-	run.Format = Format
+	run.Format = diagnose.Format
 	run.Seconds.Export = time.Since(began).Seconds()
 	run.Seconds.Total = time.Since(run.Started).Seconds()
-	if r.Study != nil {
-		if err := stage.Write(ctx, metricsFile(d, run, opts.Dir)); err != nil {
+	if found.Fit != nil {
+		if err := stage.Write(ctx, metricsFile(found.Diagnostics, run, opts.Dir)); err != nil {
 			return err
 		}
 	}

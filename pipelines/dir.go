@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest"
@@ -51,7 +50,7 @@ func (p dirPattern) latest() string {
 			continue
 		}
 		// A damaged result is not passed over: following an older one in silence would hide the damage.
-		if d, err := export.ReadDiagnostics(dir); err != nil || d.Fit != nil && d.Fit.Method != validate.Project {
+		if d, err := export.ReadDiagnostics(dir); err != nil || d.Fit != nil && d.Fit.Method.Fits() {
 			return dir
 		}
 	}

@@ -1,53 +1,66 @@
 package pipelines
 
 import (
+	"cmp"
 	"errors"
-	"os"
 
-	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export"
+	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
-// findEarlier reads the model to follow or to project onto, if there is one.
-func (j *job) findEarlier() (err error) {
-	setting := "decompose.follow"
-	j.from = j.Decompose.Follow
+// earlier is the model that a pipeline follows or projects onto. The zero value is none.
+type earlier struct {
+	model    *diagnose.Model
+	dir      string
+	files    folder.Hashes
+	own      bool // it is a result of this pipeline
+	warnings []problem.Warning
+}
+
+const afreshHint = "restore the folder or, to start afresh, run once with --set decompose.follow= --set require.match="
+
+// findEarlier reads the model that the pipeline names. results is the folder that this run will write.
+func (p *Pipeline) findEarlier(results string) (e earlier, err error) {
+	d := cmp.Or(p.Decompose, &Decompose{})
+	key, dir := "decompose.follow", d.Follow
 	switch {
-	case j.Decompose.Model != "":
-		setting, j.from = "decompose.model", j.Decompose.Model
-	case j.from == Previous:
-		j.from, j.own = dirPattern(j.Export.Dir).latest(), true
+	case d.Model != "":
+		key, dir = "decompose.model", d.Model
+	case dir == Previous:
+		if dir = dirPattern(p.Export.Dir).latest(); dir == "" {
+			e.warnings = append(e.warnings, problem.Warn(problem.NoPrevious,
+				"There is no previous result to follow, so this fit starts afresh. The next run will follow it."))
+		}
 	}
-	if j.from == "" {
-		return nil
+	if dir == "" {
+		return e, nil
 	}
-	if j.own = j.own || sameFile(j.from, j.dir); j.own && j.Decompose.Model != "" {
-		return problem.BadSetting("export.dir", "it is the folder of decompose.model, which the scores would replace").
+	own := d.Follow == Previous || sameFile(dir, results)
+	if own && d.Model != "" {
+		return e, problem.BadSetting("export.dir", "it is the folder of decompose.model, which the scores would replace").
 			WithHint("choose another")
 	}
-	j.earlier, err = export.ReadModel(j.from)
+	e, err = readEarlier(dir)
 	if fault, ok := errors.AsType[*problem.Error](err); ok {
-		fault.Setting = setting
-		if j.own {
-			fault.Hint = "restore the folder or, to start afresh, run once with --set decompose.follow= --set require.match="
+		fault.Setting = key
+		if own {
+			fault.Hint = afreshHint
 		}
-	} else if err == nil && j.earlier.Method == validate.Project {
-		return problem.BadSetting(setting, "that folder holds scores from method: project, not a fitted model").
+	}
+	e.own = own
+	return e, err
+}
+
+func readEarlier(dir string) (earlier, error) {
+	saved, err := export.ReadModel(dir)
+	if err != nil {
+		return earlier{}, err
+	}
+	if !saved.Model.Method.Fits() {
+		return earlier{}, problem.BadSetting("", "that folder holds scores from method: project, not a fitted model").
 			WithHint("name the folder that they were scored against")
 	}
-	return err
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, err2 := os.Stat(b)
-	return err == nil && err2 == nil && os.SameFile(first, second)
-}
-
-func (j *job) earlierModel() *validate.Earlier {
-	if j.earlier == nil {
-		return nil
-	}
-	return &j.earlier.Earlier
+	return earlier{model: saved.Model, dir: dir, files: saved.Files}, nil
 }

@@ -61,7 +61,7 @@ func (f File) Parse(text []byte) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pipeline{}
+	p := &Pipeline{file: setting.Absolute(workDir, f.Path)}
 	if p.places, err = setting.Decode(document, p); err != nil {
 		return nil, err
 	}

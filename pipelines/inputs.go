@@ -2,17 +2,13 @@ package pipelines
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,28 +17,11 @@ import (
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
-// release is set by the linker in a release build.
-var release string
-
-// Version returns the release, or else the module's version, which names the commit.
-func Version() string {
-	const module = "github.com/tpipe-dev/tpipe"
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == module {
-				return m.Version
-			}
-		}
-	}
-	return release
-}
-
 // inputs are the files that a pipeline reads, apart from an earlier model.
 type inputs struct {
 	source *ingest.Source
 	paths  []string
 	before []fs.FileInfo
-	hashes func() (folder.Hashes, error)
 }
 
 func (p *Pipeline) findInputs(threads int) (*inputs, error) {
@@ -62,7 +41,6 @@ func (p *Pipeline) findInputs(threads int) (*inputs, error) {
 	for _, axis := range slices.Sorted(maps.Keys(p.Reshape.Labels)) {
 		err = cmp.Or(err, in.add("reshape.labels."+axis, p.Reshape.Labels[axis].File))
 	}
-	in.hashes = sync.OnceValues(in.hash)
 	return in, err
 }
 
@@ -107,11 +85,4 @@ func (in *inputs) unchanged() error {
 		}
 	}
 	return nil
-}
-
-// fingerprint names some values by their JSON.
-func fingerprint(values ...any) string {
-	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode(values) // they are plain data, and a hash takes everything
-	return fmt.Sprintf("%x", sum.Sum(nil)[:16])
 }

@@ -37,7 +37,7 @@ func TestFollowKeepsNumbersAndSigns(t *testing.T) {
 		found, err := export.ReadModel(o.Dir)
 		check(t, err)
 		for r := range 2 {
-			for mode, axis := range found.Axes {
+			for mode, axis := range found.Model.Axes {
 				var cosine, length float64
 				for i, slice := range tensor.Numbered(m.Shape()...)[mode].Find(axis.Labels) {
 					v := m.Factors[mode].At(slice, r)

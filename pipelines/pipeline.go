@@ -5,6 +5,8 @@ import (
 	_ "embed"
 	"slices"
 
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest"
@@ -33,14 +35,20 @@ type Pipeline struct {
 	// What is written, and where.
 	Export export.Options `json:"export"`
 	// Conditions on the result. If one is not met, the results are still written, and the exit code is 4.
-	Require export.Require `json:"require,omitzero"`
+	Require diagnose.Require `json:"require,omitzero"`
 
+	file   string // that it was read from, if any
 	places setting.Places
 }
 
-// Decompose is a study's options, with the folders of the earlier model that it may need.
+// Decompose is the method, the options of its study, and the earlier model that it may need.
 type Decompose struct {
+	// `cp` fits a model of several components by alternating least squares. `power` finds one component in noise by
+	// power iteration. `project` fits nothing: it scores new slices against a model that stays fixed.
+	Method diagnose.Method `json:"method,omitempty" jsonschema:"enum=cp,enum=power,enum=project,default=cp"`
 	validate.Options
+	// For `project`: the axis whose slices are new.
+	Axis string `json:"axis,omitempty"`
 	// An earlier result folder. The fit starts from its model, matched by label, and keeps its components' numbers and
 	// signs. `previous` is this pipeline's latest result, under any `{date}`; the first run starts afresh.
 	Follow string `json:"follow,omitempty" form:"path" keyword:"previous"`
@@ -57,6 +65,8 @@ func (p *Pipeline) filled() *Pipeline {
 	filled.Export = setting.Filled(p.Export)
 	if p.Decompose != nil {
 		filled.Decompose = new(setting.Filled(*p.Decompose))
+	} else {
+		filled.Export.Arrays, filled.Export.Report = slices.Compact(append(slices.Clip(p.Export.Arrays), "tensor")), false
 	}
 	return &filled
 }
@@ -66,29 +76,22 @@ func (p *Pipeline) check() error {
 	if err := setting.Check("", p); err != nil {
 		return err
 	}
-	d := p.Decompose
-	switch n := len(p.Reshape.Axes); {
-	case n != 0 && n != 3 && n != 4:
-		return problem.BadSetting("reshape.axes", "it names %d, and a tensor needs three or four axes", n).
-			WithHint("list them as in [patient, cell, marker]")
-	case dirPattern(p.Export.Dir).misspelt() != "":
-		return problem.BadSetting("export.dir", "%s stands for nothing", dirPattern(p.Export.Dir).misspelt()).
-			WithHint("use {date} and {time}")
-	case d == nil && p.Require != export.Require{}:
-		return problem.BadSetting("require", "it judges a fit, and there is no decompose section")
-	case d == nil && slices.ContainsFunc(p.Export.Arrays, func(name string) bool { return name != "tensor" }):
-		return problem.BadSetting("export.arrays", "all but tensor need a fit, and there is no decompose section")
-	case d == nil:
-		return nil
-	case (d.Method == validate.Project) != (d.Model != ""):
-		return problem.BadSetting("decompose.model", "method: project needs it, and no other takes it").
-			WithHint("to start a fit from a model, use follow")
-	case d.Method == validate.Project && d.Follow != "":
-		return problem.BadSetting("decompose.follow", "method: project fits nothing, so it cannot follow")
-	case d.Method == validate.CP && d.Rank == 0 && d.Follow == "":
-		return problem.BadSetting("decompose.rank", "it is missing").WithHint("give the number of components, or auto")
-	case p.Require.Match != nil && d.Follow == "":
+	if wrong := dirPattern(p.Export.Dir).misspelt(); wrong != "" {
+		return problem.BadSetting("export.dir", "%s stands for nothing", wrong).WithHint("use {date} and {time}")
+	}
+	if err := p.analysis(nil).check(p); err != nil {
+		return err
+	}
+	if p.Require.Match != nil && (p.Decompose == nil || p.Decompose.Follow == "") {
 		return problem.BadSetting("require.match", "it compares with the model of decompose.follow, which is not set")
 	}
-	return d.Check()
+	if n := len(p.Reshape.Axes); n > 0 {
+		if fault := p.checkOrder(n); fault != nil {
+			return problem.BadSetting("reshape.axes", "%s", fault.Message).WithHint("list them as in [patient, cell, marker]")
+		}
+	}
+	return nil
 }
+
+// checkOrder refuses a number of axes that the pipeline cannot work with.
+func (p *Pipeline) checkOrder(axes int) *problem.Error { return decompose.CheckOrder(axes) }

@@ -42,15 +42,16 @@ var mistakes = map[string]string{
 }
 
 var contradictions = map[string]string{
-	head + "decompose: {}":                                   "decompose.rank|missing",
-	head + "reshape:\n  axes: a, b, c":                       "pipeline.yaml:4|three or four",
-	head + "decompose:\n  method: power\n  starts: 5":        "pipeline.yaml:5|method: cp",
-	head + "decompose: {method: project, axis: a}":           "decompose.model",
-	head + "decompose: {rank: 1}\nrequire: {match: 0.9}":     "pipeline.yaml:4|follow",
-	head + "export: {dir: 'out/{Date}'}":                     "pipeline.yaml:3|{Date}|{date}",
-	head + "require: {r2x: 0.5}":                             "no decompose",
-	head + "export: {arrays: imputed}":                       "no decompose",
-	head + "decompose: {rank: 1}\n---\ndecompose: {rank: 2}": "second YAML document",
+	head + "decompose: {}":                                                               "decompose.rank|missing",
+	head + "reshape:\n  axes: a, b, c":                                                   "pipeline.yaml:4|three or four",
+	head + "decompose:\n  method: power\n  starts: 5":                                    "pipeline.yaml:5|method: cp",
+	head + "decompose: {method: project, axis: a}":                                       "decompose.model",
+	head + "decompose: {rank: 1}\nrequire: {match: 0.9}":                                 "pipeline.yaml:4|follow",
+	head + "export: {dir: 'out/{Date}'}":                                                 "pipeline.yaml:3|{Date}|{date}",
+	head + "decompose: {method: project, axis: a, model: m}\nrequire: {converged: true}": "pipeline.yaml:4|nothing to converge",
+	head + "require: {r2x: 0.5}":                                                         "no decompose",
+	head + "export: {arrays: imputed}":                                                   "no decompose",
+	head + "decompose: {rank: 1}\n---\ndecompose: {rank: 2}":                             "second YAML document",
 }
 
 func TestMistakesCarryTheirLine(t *testing.T) {

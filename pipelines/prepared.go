@@ -3,12 +3,6 @@ package pipelines
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"io"
-	"io/fs"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,12 +10,6 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/export/folder"
-	"github.com/tpipe-dev/tpipe/ingest"
-	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/internal/npy"
-	"github.com/tpipe-dev/tpipe/internal/setting"
-	"github.com/tpipe-dev/tpipe/reshape"
-	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Ref is all that another process needs to find a prepared study.
@@ -33,81 +21,38 @@ type Ref struct {
 	Memory int64  // the bytes that working on it takes
 }
 
-// snapshot is a job after loading, apart from its cells.
-type snapshot struct {
-	Version, Kernel string
-	Pipeline        *Pipeline
-	Places          setting.Places
-	Identity        identity
-	Began           time.Time
-	Seconds         export.Seconds
-	From            string
-	Model           folder.Hashes
-	Data            *data
-	Axes            []fullAxis
-	RawAxes         tensor.Axes
-}
-
-// fullAxis is a tensor.Axis whose JSON leaves nothing out.
-type fullAxis struct {
-	Name        string
-	Labels      []string
-	Kind        tensor.Kind
-	Annotations []tensor.Annotation
-}
-
-const snapshotFile, cellsFile, rawFile = "study.json", "tensor.npy", "raw.npy"
-
 // Prepare loads the data once and stores it in the result folder, for workers on any machine that shares it.
 // If the result is already there, it returns that instead.
 func (p *Pipeline) Prepare(ctx context.Context, opts RunOptions) (study *Prepared, current *Outcome, err error) {
-	current, err = p.withData(ctx, opts, folder.Hold, func(j *job, f *folder.Folder) (*Outcome, error) {
-		id, err := j.identify()
-		if err == nil && j.Force {
-			err = f.ForgetTasks()
-		}
-		if err != nil {
-			return nil, err
-		}
-		study = &Prepared{Ref{j.dir, id.Tasks, id.Result, j.began.UnixNano(), j.memory()}, j, id}
-		return nil, f.Tasks(id.Tasks).Keep(ctx, j.snapshotFiles(id)...)
-	})
-	return study, current, err
-}
-
-func (j *job) snapshotFiles(id identity) []folder.File {
-	x := j.data.Tensor
-	s := snapshot{
-		Version:  Version(),
-		Kernel:   j.kernel,
-		Pipeline: j.Pipeline,
-		Places:   j.places,
-		Identity: id,
-		Began:    j.began,
-		Seconds:  j.seconds,
-		From:     j.from,
-		Data:     j.data,
+	r, err := p.begin(opts, folder.Hold)
+	if err != nil {
+		return nil, nil, err
 	}
-	for _, axis := range x.Axes() {
-		s.Axes = append(s.Axes, fullAxis(axis))
+	defer r.end(&err)
+	if current, err = r.current(); current != nil || err != nil {
+		return nil, current, err
 	}
-	if j.earlier != nil {
-		s.Model = j.earlier.Files
+	l, err := r.load(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	files := []folder.File{{Name: cellsFile, Write: func(w io.Writer) error { return npy.WriteFloats(w, x.Shape(), x.Read) }}}
-	if raw := j.data.Raw; raw != nil {
-		s.RawAxes = raw.Axes
-		files = append(files,
-			folder.File{Name: rawFile, Write: func(w io.Writer) error { return npy.WriteFloats(w, raw.Axes.Shape(), npy.From(raw.Cells)) }})
+	id, err := r.identity()
+	f, err2 := r.folder()
+	if err = cmp.Or(err, err2); err == nil && r.Force {
+		err = f.ForgetTasks()
 	}
-	return append(files, folder.JSON(snapshotFile, s))
+	if err != nil {
+		return nil, nil, err
+	}
+	study = &Prepared{Ref{r.dir, id.Tasks, id.Result, r.began.UnixNano(), l.memory()}, r, l}
+	return study, nil, f.Tasks(id.Tasks).Keep(ctx, r.snapshotFiles(l, id)...)
 }
 
 // Prepared is a study in memory, whose tasks may be run in any number of processes. It is safe for concurrent use.
 type Prepared struct {
 	Ref
-	job *job
-	id  identity
+	run    *run
+	loaded *loaded
 }
 
 // Finished returns the result that a study leads to, if it is in the folder and the study's files have gone.
@@ -122,74 +67,12 @@ func (r Ref) Finished() *Outcome {
 
 func (r Ref) path(name string) string { return filepath.Join(folder.TasksDir(r.Dir, r.Key), name) }
 
-// Open loads a study that Prepare stored.
-func (r Ref) Open() (*Prepared, error) {
-	var s snapshot
-	text, err := os.ReadFile(r.path(snapshotFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, problem.BadSetting("", "the prepared study is not in %s", r.Dir).
-			WithHint("every worker must see that folder under that path, and no other run may use it meanwhile")
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(text, &s); err != nil {
-		return nil, err
-	}
-	j, err := s.Pipeline.newJob(RunOptions{})
-	if err != nil {
-		return nil, err
-	}
-	if s.Version != Version() || s.Kernel != j.kernel {
-		return nil, problem.BadSetting("", "the study was prepared by tpipe %s on the %s kernel, and this is %s on %s", s.Version, s.Kernel, Version(), j.kernel).
-			WithHint("give every worker one version, and set TPIPE_KERNEL to a kernel that they all have")
-	}
-	j.places = s.Places
-	j.dir = r.Dir
-	j.began = s.Began
-	j.seconds = s.Seconds
-	j.data = s.Data
-	if err := r.restore(j, s); err != nil {
-		return nil, err
-	}
-	return &Prepared{r, j, s.Identity}, j.plan()
-}
-
-func (r Ref) restore(j *job, s snapshot) (err error) {
-	if s.From != "" {
-		if j.earlier, err = export.ReadModel(s.From); err != nil {
-			return err
-		}
-		if !maps.Equal(j.earlier.Files, s.Model) {
-			return problem.BadData("the model changed while the study ran").At(s.From).WithHint("run it again")
-		}
-	}
-	var axes tensor.Axes
-	for _, axis := range s.Axes {
-		axes = append(axes, tensor.Axis(axis))
-	}
-	g, err := readGrid(r.path(cellsFile), axes)
-	if err == nil {
-		j.data.Tensor, err = g.Tensor()
-	}
-	if err == nil && s.RawAxes != nil {
-		j.data.Raw, err = readGrid(r.path(rawFile), s.RawAxes)
-	}
-	return err
-}
-
-func readGrid(path string, axes tensor.Axes) (*reshape.Grid, error) {
-	shape := axes.Shape()
-	g := &reshape.Grid{Axes: axes, Cells: tensor.Alloc(shape.Cells())}
-	return g, new(ingest.Source).ReadArray(ingest.Array{File: ingest.File{Path: path}, Shape: shape}, g.Cells, npy.Strides(shape))
-}
-
 // Costs estimates the work of each task, by round. A round needs those before it.
 func (p *Prepared) Costs() (costs [][]float64) {
-	for _, tasks := range p.job.rounds {
+	for _, tasks := range p.loaded.plan.rounds {
 		round := make([]float64, len(tasks))
 		for i, t := range tasks {
-			round[i] = p.job.study.Cost(t)
+			round[i] = p.loaded.plan.study.Cost(t)
 		}
 		costs = append(costs, round)
 	}
@@ -202,23 +85,20 @@ func (p *Prepared) Fit(ctx context.Context, round, from, to, threads int) error 
 	if err != nil {
 		return err
 	}
-	tasks := slices.Clip(p.job.rounds[round][from:to])
-	err = p.job.study.Run(ctx, tasks, f.Tasks(p.Key), validate.Effort{Threads: threads})
-	return p.job.places.Locate(cmp.Or(err, f.Close()))
+	tasks := slices.Clip(p.loaded.plan.rounds[round][from:to])
+	err = p.loaded.plan.study.Run(ctx, tasks, f.Tasks(p.Key), validate.Effort{Threads: threads})
+	return p.run.pipeline.places.Locate(cmp.Or(err, f.Close()))
 }
 
 // Export does any task that is not stored, and writes the result.
 func (p *Prepared) Export(ctx context.Context, threads int) (outcome *Outcome, err error) {
-	f, err := folder.Hold(p.Dir)
+	r, l := *p.run, *p.loaded
+	r.Threads, r.locked = threads, nil
+	defer r.end(&err)
+	f, err := r.folder()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = p.job.places.Locate(cmp.Or(err, f.Close())) }()
-	j, store := *p.job, f.Tasks(p.Key)
-	j.Threads = threads
-	j.seconds.Iterate = time.Since(j.began).Seconds() - j.seconds.Ingest - j.seconds.Reshape
-	if err := j.fit(ctx, store, j.rounds...); err != nil {
-		return nil, err
-	}
-	return j.export(ctx, f, p.id, store)
+	l.seconds.Iterate = time.Since(r.began).Seconds() - l.seconds.Ingest - l.seconds.Reshape // what the workers took
+	return r.complete(ctx, &l, f.Tasks(p.Key))
 }

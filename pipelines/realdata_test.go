@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose"
-	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
@@ -31,7 +31,7 @@ func TestRealDataMatchesPandasAndTheOracle(t *testing.T) {
 	text, err := os.ReadFile(testkit.Shared(t, "expected.json"))
 	check(t, err)
 	var expected map[string]struct {
-		export.TensorSummary
+		diagnose.TensorSummary
 		R2X float64
 	}
 	check(t, json.Unmarshal(text, &expected))
@@ -80,7 +80,7 @@ func TestThePublishedModelIsFound(t *testing.T) {
 	found, err := export.ReadModel(o.Dir)
 	check(t, err)
 	published := &decompose.Model{Weights: found.Model.Weights}
-	for _, axis := range found.Axes {
+	for _, axis := range found.Model.Axes {
 		source, err := ingest.Open(ingest.Options{Path: []string{testkit.Shared(t, "coh/published_rank12_"+axis.Name+".csv")}})
 		check(t, err)
 		table, err := source.ReadTable(t.Context(), []string{axis.Name}, 100)
@@ -92,7 +92,7 @@ func TestThePublishedModelIsFound(t *testing.T) {
 		}
 		published.Factors = append(published.Factors, factor)
 	}
-	match := validate.Pair(found.Model, published).Match
+	match := decompose.Pair(found.Model.Model, published).Match
 	t.Logf("R2X %.5f, match %.4f, reached by %d", o.Fit.R2X, match, o.Fit.Starts.ReachedBest)
 	if o.Fit.R2X < 0.8067 || match < 0.95 {
 		t.Fail()

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
@@ -160,5 +161,44 @@ func TestShardsGiveTheSameBytes(t *testing.T) {
 		if names := want.Differences(testkit.Results(t, o.Dir)); names != "" {
 			t.Errorf("%s: shards changed %s", name, names)
 		}
+	}
+}
+
+func TestTwoPipelinesDoNotShareTheDefaultFolder(t *testing.T) {
+	dir := files{"a.yaml": oneFit, "b.yaml": oneFit + "\nexport: {report: false}"}.In(t, planted(t))
+	runFile := func(name string, force bool, overrides ...string) error {
+		p, err := pipelines.File{Path: name, WorkDir: dir, Overrides: overrides}.Load()
+		check(t, err)
+		_, err = p.Run(t.Context(), pipelines.RunOptions{Force: force})
+		return err
+	}
+	check(t, runFile("a.yaml", false))
+	first := testkit.Read(t, dir)
+	refused(t, runFile("b.yaml", false), problem.Pipeline, "a.yaml|export.dir|--force")
+	if names := first.Differences(testkit.Read(t, dir)); names != "" {
+		t.Errorf("the refused run changed %s", names)
+	}
+	check(t, runFile("a.yaml", false, "decompose.rank=1"))
+	check(t, runFile("b.yaml", true))
+	check(t, runFile("a.yaml", false, "export.dir=results"))
+}
+
+func TestCheckRefusesWhatRunWould(t *testing.T) {
+	_, err := survey(t, planted(t), "ingest: {path: x.npy}\ndecompose: {method: power}")
+	refused(t, err, problem.Data, "complete tensor|method: cp")
+}
+
+func TestSettingsFromGoAreCheckedAndFilled(t *testing.T) {
+	p, err := parse(planted(t), oneFit)
+	check(t, err)
+	p.Decompose.Validate = &validate.Checks{Holdout: "fiber"}
+	_, err = p.Run(t.Context(), pipelines.RunOptions{})
+	refused(t, err, problem.Pipeline, `decompose.validate.holdout|fibers|cells|"fiber"`)
+
+	p.Decompose.Validate, p.Decompose.Method, p.Export.Format = &validate.Checks{}, "", ""
+	o, err := p.Run(t.Context(), pipelines.RunOptions{})
+	check(t, err)
+	if o.Fit.Method != "cp" || o.Fit.Holdout.Folds != 5 || testkit.Read(t, o.Dir)["trace.csv"] == "" {
+		t.Errorf("the defaults were not applied: %+v", o.Fit)
 	}
 }

@@ -3,100 +3,100 @@ package pipelines
 import (
 	"cmp"
 	"context"
-	"os"
-	"path/filepath"
+	"encoding/json"
 	"time"
 
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/export/folder"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Outcome is a result that is in its folder. Its Unmet method says whether it meets the pipeline's require.
 type Outcome struct {
-	*export.Diagnostics
+	*diagnose.Diagnostics
 	Dir     string  `json:"dir"`
 	Skipped bool    `json:"skipped"` // the folder already held it
 	Seconds float64 `json:"seconds"`
 }
 
 // Run runs the pipeline, unless its result is already there. It resumes from any tasks that are stored.
-func (p *Pipeline) Run(ctx context.Context, opts RunOptions) (outcome *Outcome, err error) {
-	return p.withData(ctx, opts, folder.Hold, func(j *job, f *folder.Folder) (*Outcome, error) {
-		store, err := j.store(f)
-		if err != nil {
-			return nil, err
-		}
-		began := time.Now()
-		if err := j.fit(ctx, store, j.rounds...); err != nil {
-			return nil, err
-		}
-		j.seconds.Iterate = time.Since(began).Seconds()
-		id, err := j.identify()
-		if err != nil {
-			return nil, err
-		}
-		return j.export(ctx, f, id, store)
-	})
-}
-
-// withData locks the result folder and loads the data for work, unless the result is current.
-func (p *Pipeline) withData(
-	ctx context.Context,
-	opts RunOptions,
-	lock func(string) (*folder.Folder, error),
-	work func(*job, *folder.Folder) (*Outcome, error),
-) (outcome *Outcome, err error) {
-	var f *folder.Folder
-	defer func() {
-		if f != nil {
-			err = cmp.Or(err, f.Close())
-		}
-		err = p.places.Locate(err)
-	}()
-	j, err := p.newJob(opts)
+func (p *Pipeline) Run(ctx context.Context, opts RunOptions) (_ *Outcome, err error) {
+	r, err := p.begin(opts, folder.Hold)
 	if err != nil {
 		return nil, err
 	}
-	// A run that fails on its data leaves no new folder behind.
-	if exists(filepath.Join(j.dir, folder.Private)) || exists(filepath.Join(j.dir, folder.Marker)) {
-		if f, err = lock(j.dir); err != nil {
-			return nil, err
-		}
+	defer r.end(&err)
+	if outcome, err := r.current(); outcome != nil || err != nil {
+		return outcome, err
 	}
-	if err := j.open(); err != nil {
-		return nil, err
-	}
-	go j.inputs.hashes() //nolint:errcheck // whoever needs them gets the error too
-	if f != nil {
-		if outcome, err := j.current(f); outcome != nil || err != nil {
-			return outcome, err
-		}
-	}
-	if err = j.load(ctx); err == nil && f == nil {
-		f, err = lock(j.dir)
-	}
+	loaded, err := r.load(ctx) // ingest, reshape
 	if err != nil {
 		return nil, err
 	}
-	return work(j, f)
+	store, err := r.store(loaded.plan)
+	if err != nil {
+		return nil, err
+	}
+	return r.complete(ctx, loaded, store)
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// complete takes loaded data through the remaining stages: decompose, diagnose, export.
+func (r *run) complete(ctx context.Context, l *loaded, store validate.Store) (*Outcome, error) {
+	began := time.Now()
+	if err := r.fit(ctx, l.plan, store, l.plan.rounds...); err != nil {
+		return nil, err
+	}
+	result, best, err := l.plan.conclude(ctx, store, r.Threads)
+	if err != nil {
+		return nil, err
+	}
+	fitted := time.Now()
+	r.Progress(Event{Stage: Exporting})
+	findings, err := diagnose.All(ctx, l.data, result, r.pipeline.Require, r.Threads)
+	if err != nil {
+		return nil, err
+	}
+	return r.export(ctx, findings, l.timed(best, fitted.Sub(began), time.Since(fitted)))
 }
 
-// store returns where the tasks go. A lone fit is exported at once, so it need not be written twice.
-func (j *job) store(f *folder.Folder) (validate.Store, error) {
-	if j.Force {
-		if err := f.ForgetTasks(); err != nil {
-			return nil, err
-		}
+// export replaces the result in the folder.
+func (r *run) export(ctx context.Context, findings *diagnose.Findings, seconds export.Seconds) (*Outcome, error) {
+	id, err := r.identity()
+	settings, err2 := json.Marshal(r.pipeline)
+	f, err3 := r.folder()
+	if err := cmp.Or(err, err2, err3); err != nil {
+		return nil, err
 	}
-	if len(j.tasks()) <= 1 && !f.HasTasks() {
-		return &validate.Memory{}, nil
+	record := &export.Run{
+		Version: Version(), Pipeline: r.owner(), Started: r.began, Key: id.Result, Tasks: id.Tasks, Inputs: id.Inputs,
+		Settings: settings, Shown: r.pipeline.shown(), Kernel: r.kernel, Threads: r.Threads, Seconds: seconds,
 	}
-	id, err := j.identify()
-	return f.Tasks(id.Tasks), err
+	if err := export.Write(ctx, f, findings, r.pipeline.Export, record); err != nil {
+		return nil, err
+	}
+	return &Outcome{Diagnostics: findings.Diagnostics, Dir: r.dir, Seconds: time.Since(r.began).Seconds()}, f.ForgetTasks()
+}
+
+// Survey is what a run would work on.
+type Survey struct {
+	*diagnose.Diagnostics
+	Data   *tensor.Dense `json:"-"` // after preprocessing
+	Fits   int           `json:"fits"`
+	Memory int64         `json:"memory_bytes"` // at the peak, roughly
+}
+
+// Check reads and preprocesses the data, and refuses whatever Run would refuse before it fits. It fits and writes nothing.
+func (p *Pipeline) Check(ctx context.Context, opts RunOptions) (_ *Survey, err error) {
+	r, err := p.begin(opts, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer r.end(&err)
+	l, err := r.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Survey{Diagnostics: diagnose.Describe(l.data), Data: l.data.Tensor, Fits: len(l.plan.tasks()), Memory: l.memory()}, nil
 }

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func (s Shard) of(tasks []validate.Task) (share []validate.Task) {
 }
 
 // RunShard does a share of the study's fits and stores them. Run does what is left, and exports.
-func (p *Pipeline) RunShard(ctx context.Context, opts RunOptions, shard Shard) (*ShardOutcome, error) {
+func (p *Pipeline) RunShard(ctx context.Context, opts RunOptions, shard Shard) (_ *ShardOutcome, err error) {
 	switch {
 	case shard.Index < 1 || shard.Index > shard.Count || shard.Count > validate.MaxTasks:
 		return nil, problem.BadSetting("", "there is no shard %d of %d", shard.Index, shard.Count).
@@ -39,43 +40,45 @@ func (p *Pipeline) RunShard(ctx context.Context, opts RunOptions, shard Shard) (
 	case p.Decompose == nil:
 		return nil, p.places.Locate(problem.BadSetting("decompose", "without it there are no fits to share"))
 	case strings.Contains(p.Export.Dir, "{time}"):
-		return nil, p.places.Locate(
-			problem.BadSetting("export.dir", "with {time} in it, each shard would have its own folder").
-				WithHint("give them all one, with --set export.dir=…"),
-		)
+		return nil, p.places.Locate(problem.BadSetting("export.dir", "with {time} in it, each shard would have its own folder").
+			WithHint("give them all one, with --set export.dir=…"))
 	}
-	var result ShardOutcome
-	current, err := p.withData(ctx, opts, folder.Share, func(j *job, f *folder.Folder) (_ *Outcome, err error) {
-		result, err = j.fitShard(ctx, f, shard)
+	r, err := p.begin(opts, folder.Share)
+	if err != nil {
 		return nil, err
-	})
-	if current != nil {
-		result = ShardOutcome{Dir: current.Dir, Skipped: true}
 	}
-	return &result, err
+	defer r.end(&err)
+	if current, err := r.current(); current != nil || err != nil {
+		return &ShardOutcome{Dir: r.dir, Skipped: true}, err
+	}
+	l, err := r.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.fitShard(ctx, l.plan, shard)
 }
 
-func (j *job) fitShard(ctx context.Context, f *folder.Folder, shard Shard) (ShardOutcome, error) {
-	rounds := j.rounds
-	own := shard.of(rounds[0])
-	result := ShardOutcome{Dir: j.dir, Stored: len(own), Fits: len(slices.Concat(rounds...))}
-	id, err := j.identify()
-	if err != nil {
-		return result, err
+func (r *run) fitShard(ctx context.Context, planned *plan, shard Shard) (*ShardOutcome, error) {
+	id, err := r.identity()
+	f, err2 := r.folder()
+	if err := cmp.Or(err, err2); err != nil {
+		return nil, err
 	}
+	outcome := &ShardOutcome{Dir: r.dir, Fits: len(planned.tasks())}
 	store := &redoing{Store: f.Tasks(id.Tasks)}
-	if err := j.fit(ctx, store.ignore(j.Force, own), own); err != nil || len(rounds) == 1 {
-		return result, err
+	for round, tasks := range planned.rounds {
+		// A round needs those before it. If few of their fits are lacking, doing them twice is better than waiting.
+		own, lacking := shard.of(tasks), slices.DeleteFunc(slices.Concat(planned.rounds[:round]...), store.Has)
+		if len(own) == 0 || outcome.Waiting > 0 || len(lacking) > outcome.Stored+len(own) {
+			outcome.Waiting += len(own)
+			continue
+		}
+		if err := r.fit(ctx, planned, store.ignore(r.Force, own), append(planned.rounds[:round:round], own)...); err != nil {
+			return nil, err
+		}
+		outcome.Stored += len(own)
 	}
-	// Resamples start from the chosen model. If few fits stand between, doing them twice is better than waiting.
-	resamples := shard.of(rounds[1])
-	lacking := slices.DeleteFunc(slices.Clone(rounds[0]), store.Has)
-	if len(resamples) == 0 || len(lacking) > len(own)+len(resamples) {
-		result.Waiting = len(resamples)
-		return result, nil
-	}
-	result.Stored += len(resamples)
-	return result, j.fit(ctx, store.ignore(j.Force, resamples), lacking, resamples)
+	return outcome, nil
 }
 
 // redoing is a store that lacks some tasks until they are put again.

@@ -20,7 +20,8 @@ func (p *Pipeline) shown() string {
 		plain.Reshape.Join[i].Path = ""
 	}
 	if p.Decompose != nil {
-		plain.Decompose = &Decompose{Options: p.Decompose.Options}
+		plain.Decompose = new(*p.Decompose)
+		plain.Decompose.Follow, plain.Decompose.Model = "", ""
 	}
 	var (
 		document yaml.Node

@@ -113,7 +113,7 @@ func (b *bench) many() {
 		jobs[start].Options.Start = start
 	}
 	versus(j.String(), timed(func() {
-		check(decompose.CPMany(context.Background(), x, jobs, 0, func(int, *decompose.Fit) error { return nil }))
+		check(decompose.ALS{}.FitMany(context.Background(), x, jobs, 0, func(int, *decompose.Fit) error { return nil }))
 	})(), timed(func() {
 		for _, one := range jobs {
 			fit(x, one.Rank, one.Options)

@@ -20,7 +20,7 @@ func (s *Study) intervals(store Store, m *decompose.Model) ([]*Interval, error) 
 		if err != nil {
 			return nil, err
 		}
-		sample := Pair(m, &o.Fit.Model, s.resampled).arrange(&o.Fit.Model, s.nonnegative)
+		sample := decompose.Pair(m, &o.Fit.Model, s.resampled).Arrange(&o.Fit.Model, s.nonnegative)
 		sample.Factors[s.resampled] = nil
 		samples = append(samples, sample)
 	}

@@ -1,34 +1,21 @@
-// Package validate says how far a fit can be trusted. It runs a study, which is a list of independent,
-// seeded fits, and combines them into a model with its rank, stability, intervals, outliers and warnings.
+// Package validate runs a study: a list of independent, seeded fits of a tensor and of parts of it. It combines them
+// into one model, with its rank and the measures of how far it holds. Package diagnose judges those.
 package validate
 
 import (
-	"errors"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/setting"
+	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
-)
-
-// Method is a way to get a model.
-type Method string
-
-// The methods.
-const (
-	CP      Method = "cp"
-	Power   Method = "power"
-	Project Method = "project"
 )
 
 // Options describe a study. Start from DefaultOptions.
 type Options struct {
-	// `cp` is alternating least squares, `power` the rank-one power iteration, and `project` scores new slices
-	// against a model that stays fixed.
-	Method Method `json:"method,omitempty" jsonschema:"enum=cp,enum=power,enum=project,default=cp"`
+	// Solver does the fits. Nil is decompose.ALS.
+	Solver decompose.Solver `json:"-"`
 	// The number of components, or `auto` to choose among `ranks`.
 	Rank Rank `json:"rank,omitempty" jsonschema:"minimum=1,maximum=256" form:"auto"`
 	// Ranks to compare, as a range such as `1-8` (the default under `auto`) or a list. With a numeric `rank`, they
@@ -41,8 +28,6 @@ type Options struct {
 	Nonnegative Constraint `json:"nonnegative,omitzero"`
 	// Checks that take more fits.
 	Validate *Checks `json:"validate,omitempty"`
-	// For `project`: the axis whose slices are scored.
-	Axis string `json:"axis,omitempty"`
 }
 
 // DefaultOptions returns those of a single CP fit. The rank is still to be set.
@@ -52,28 +37,13 @@ func DefaultOptions() Options { return setting.Default[Options]() }
 type Rank int
 
 // Auto lets the study choose the rank.
-const Auto Rank = -1
+const Auto Rank = setting.Auto
 
 // MarshalJSON implements json.Marshaler.
-func (r Rank) MarshalJSON() ([]byte, error) {
-	if r == Auto {
-		return []byte(`"auto"`), nil
-	}
-	return strconv.AppendInt(nil, int64(r), 10), nil
-}
+func (r Rank) MarshalJSON() ([]byte, error) { return setting.MarshalAuto(r) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (r *Rank) UnmarshalJSON(text []byte) error {
-	word := strings.Trim(string(text), `"`)
-	n, err := strconv.Atoi(word)
-	*r = Rank(n)
-	if word == "auto" {
-		*r = Auto
-	} else if err != nil || n < 1 || n > decompose.MaxRank {
-		return errors.New("auto, or a whole number from 1 to " + strconv.Itoa(decompose.MaxRank))
-	}
-	return nil
-}
+func (r *Rank) UnmarshalJSON(text []byte) error { return setting.UnmarshalAuto(text, r) }
 
 // Constraint picks axes.
 type Constraint struct {
@@ -107,41 +77,16 @@ type Bootstrap struct {
 
 // Check refuses settings that contradict each other, whatever the data.
 func (o Options) Check() error {
-	if o.Method == CP {
-		if o.Axis != "" {
-			return problem.BadSetting("decompose.axis", "it is for method: project")
-		}
-		if o.Validate != nil && o.Validate.Holdout == "cells" && o.Validate.Along != "" {
-			return problem.BadSetting("decompose.validate.along", "it is for holdout: fibers")
-		}
-		return nil
+	if o.Validate != nil && o.Validate.Holdout == "cells" && o.Validate.Along != "" {
+		return problem.BadSetting("decompose.validate.along", "it is for holdout: fibers")
 	}
-	settings := []string{"rank", "ranks", "starts", "nonnegative", "ridge", "validate"}
-	given := []bool{
-		o.Rank != 0 && (o.Rank != 1 || o.Method == Project),
-		len(o.Ranks) > 0,
-		o.Starts > 1,
-		o.Nonnegative.All || len(o.Nonnegative.Axes) > 0,
-		o.Ridge > 0,
-		o.Validate != nil,
-	}
-	switch i := slices.Index(given, true); {
-	case o.Method != Power && o.Method != Project:
-		return problem.BadSetting("decompose.method", "%q is not cp, power or project", o.Method)
-	case i >= 0:
-		return problem.BadSetting("decompose."+settings[i], "it is for method: cp, not %s", o.Method).
-			WithHint("remove it, or change the method")
-	case (o.Method == Project) != (o.Axis != ""):
-		return problem.BadSetting("decompose.axis", "method: project needs it, and no other takes it")
-	}
-	return nil
+	return setting.Check("decompose", o)
 }
 
-func modeOf(axes tensor.Axes, setting, name string) (int, error) {
+func modeOf(axes tensor.Axes, key, name string) (int, error) {
 	mode := axes.Mode(name)
 	if mode < 0 {
-		return 0, problem.BadSetting("decompose."+setting, "%q is not an axis", name).
-			WithHint("the axes are %s", problem.List(axes.Names()))
+		return 0, reshape.NoSuchAxis("decompose."+key, name, axes.Names())
 	}
 	return mode, nil
 }

@@ -11,14 +11,13 @@ import (
 
 // RankScore judges the best fit at one rank. A measure that was not taken is NaN.
 type RankScore struct {
-	Rank            int
-	R2X             float64
-	Q2X, Q2XError   float64 // the second is the standard error over the folds
-	CoreConsistency float64
-	Degenerate      bool
-	Stability       float64
+	Rank          int
+	R2X           float64
+	Q2X, Q2XError float64 // the second is the standard error over the folds
+	Degenerate    bool
+	Stability     float64
 
-	fit *decompose.Fit
+	Fit *decompose.Fit
 }
 
 func (s *Study) score(store Store, rank int) (*RankScore, error) {
@@ -27,7 +26,7 @@ func (s *Study) score(store Store, rank int) (*RankScore, error) {
 		return nil, err
 	}
 	nan := math.NaN()
-	score := &RankScore{rank, full.Fit.R2X(), nan, nan, nan, len(degeneratePairs(&full.Fit.Model)) > 0, nan, full.Fit}
+	score := &RankScore{rank, full.Fit.R2X(), nan, nan, len(full.Fit.DegeneratePairs()) > 0, nan, full.Fit}
 	if s.holdout != nil {
 		if score.Q2X, score.Q2XError, err = s.predicted(store, rank); err != nil {
 			return nil, err
@@ -40,7 +39,7 @@ func (s *Study) score(store Store, rank int) (*RankScore, error) {
 				return nil, err
 			}
 		}
-		score.Stability = Pair(&halves[0].Fit.Model, &halves[1].Fit.Model, s.halved).Match
+		score.Stability = decompose.Pair(&halves[0].Fit.Model, &halves[1].Fit.Model, s.halved).Match
 	}
 	return score, nil
 }
@@ -90,15 +89,18 @@ func (s *Study) choose(store Store) (choice, error) {
 		if len(sound) == 0 {
 			sound = c.scores
 		}
-		c.RankScore = simplest(sound)
+		c.RankScore = Simplest(sound)
 	}
-	if s.earlier != nil && s.opts.Method != Project {
-		c.fit = s.inEarlierOrder(c.fit)
+	if s.earlier != nil {
+		arranged := *c.Fit
+		arranged.Model = *decompose.Pair(s.earlier.On(s.x.Axes()), &c.Fit.Model).Arrange(&c.Fit.Model, s.nonnegative)
+		c.Fit = &arranged
 	}
 	return c, nil
 }
 
-func mostPredictive(scores []*RankScore) *RankScore {
+// MostPredictive returns the score with the highest Q2X.
+func MostPredictive(scores []*RankScore) *RankScore {
 	best := scores[0]
 	for _, s := range scores {
 		if s.Q2X > best.Q2X {
@@ -108,9 +110,9 @@ func mostPredictive(scores []*RankScore) *RankScore {
 	return best
 }
 
-// simplest returns the smallest rank within one standard error of the best.
-func simplest(scores []*RankScore) *RankScore {
+// Simplest returns the smallest rank within one standard error of the best.
+func Simplest(scores []*RankScore) *RankScore {
 	const rounding = 1e-9 // all ranks from the true one up predict noiseless data exactly
-	best := mostPredictive(scores)
+	best := MostPredictive(scores)
 	return scores[max(0, slices.IndexFunc(scores, func(s *RankScore) bool { return s.Q2X >= best.Q2X-best.Q2XError-rounding }))]
 }

@@ -34,12 +34,10 @@ func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effor
 		if err != nil {
 			return err
 		}
-		r.chosen = &chosen.fit.Model
+		r.chosen = &chosen.Fit.Model
 	}
-	// Fits of a large tensor share their passes over one copy. Small ones each take a core.
-	const small = 1 << 21
 	concurrency, size := 1, len(tasks)
-	if s.x.Len() <= small && len(tasks) >= 2*r.Threads {
+	if !decompose.SharesPasses(s.x) && len(tasks) >= 2*r.Threads {
 		concurrency = r.Threads
 		size = min(max(1, len(tasks)/(16*r.Threads)), 8)
 		r.Threads = 1
@@ -75,29 +73,16 @@ func (r *runner) fit(ctx context.Context, tasks []Task) error {
 	for i, t := range tasks {
 		jobs[i] = r.job(t, picked)
 	}
-	done := func(i int, fit *decompose.Fit) error {
-		err := r.store.Put(tasks[i], r.outcome(tasks[i], fit))
+	return r.opts.Solver.FitMany(ctx, x, jobs, r.Threads, func(i int, fit *decompose.Fit) error {
+		outcome, err := r.outcome(ctx, tasks[i], fit)
+		if err == nil {
+			err = r.store.Put(tasks[i], outcome)
+		}
 		if err == nil && r.Done != nil {
 			r.Done()
 		}
 		return err
-	}
-	var (
-		fit *decompose.Fit
-		err error
-	)
-	switch r.opts.Method {
-	case Power:
-		fit, err = decompose.Power(ctx, x, jobs[0].Options)
-	case Project:
-		fit = r.project(r.Threads)
-	default:
-		return decompose.CPMany(ctx, x, jobs, r.Threads, done)
-	}
-	if err != nil {
-		return err
-	}
-	return done(0, fit)
+	})
 }
 
 // part returns the data of a task and, for a resample, the slices drawn.
@@ -126,25 +111,25 @@ func (r *runner) job(t Task, picked []int) decompose.Job {
 	opts := decompose.Options{Settings: r.opts.Settings, Nonnegative: r.nonnegative, Start: t.Start, Threads: r.Threads, Progress: r.Sweep}
 	switch {
 	case t.Kind == Resample:
-		opts.From = takeRows(r.chosen, r.resampled, picked)
+		opts.From = r.chosen.TakeRows(r.resampled, picked)
 		return decompose.Job{Rank: r.chosen.Rank(), Options: opts}
-	case t.Kind == Full && t.Start == 0 && r.earlier != nil && t.Rank == r.earlier.Model.Rank():
-		opts.From = r.earlier.on(r.x.Axes())
+	case t.Kind == Full && t.Start == 0 && r.earlier != nil && t.Rank == r.earlier.Rank():
+		opts.From = r.earlier.On(r.x.Axes())
 	}
 	return decompose.Job{Rank: t.Rank, Options: opts}
 }
 
-func (r *runner) outcome(t Task, fit *decompose.Fit) *Outcome {
+func (r *runner) outcome(ctx context.Context, t Task, fit *decompose.Fit) (*Outcome, error) {
 	switch t.Kind {
 	case Full:
-		return &Outcome{Fit: fit}
+		return &Outcome{Fit: fit}, nil
 	case Fold:
-		all := decompose.Measure(r.x, &fit.Model, r.Threads)
+		all, err := decompose.Measure(ctx, r.x, &fit.Model, r.Threads)
 		units := fit.Unit / all.Unit * (fit.Unit / all.Unit)
 		hidden := decompose.Misfit{Observed: all.Observed - fit.Observed, SS: all.SS - units*fit.SS, SSE: max(0, all.SSE-units*fit.SSE)}
-		return &Outcome{Fit: &decompose.Fit{Loss: fit.Loss, Error: fit.Error}, Hidden: hidden}
+		return &Outcome{Fit: &decompose.Fit{Loss: fit.Loss, Error: fit.Error}, Hidden: hidden}, err
 	default:
-		return &Outcome{Fit: &decompose.Fit{Model: fit.Model, Loss: fit.Loss, Error: fit.Error}}
+		return &Outcome{Fit: &decompose.Fit{Model: fit.Model, Loss: fit.Loss, Error: fit.Error}}, nil
 	}
 }
 

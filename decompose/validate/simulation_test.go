@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
@@ -47,7 +48,7 @@ func TestIntervalsCoverThePlantedValues(t *testing.T) {
 		m := testkit.Plant(random, tensor.Shape{50, 8, 6}, 2, 0.3)
 		opts.Validate = &validate.Checks{Bootstrap: &validate.Bootstrap{Axis: "mode_0"}}
 		r := study(t, testkit.Observe(t, random, m, 0.3, 0.1*float64(seed%2)), opts)
-		for planted, found := range validate.Pair(m, &r.Fit.Model).Partner {
+		for planted, found := range decompose.Pair(m, &r.Fit.Model).Partner {
 			for mode := 1; mode < 3; mode++ {
 				truth := m.Factors[mode].ColView(planted)
 				sign := math.Copysign(1, mat.Dot(truth, r.Fit.Factors[mode].ColView(found)))

@@ -10,75 +10,15 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
-
-// MaxTasks is the most fits that a study may have.
-const MaxTasks = 1_000_000
-
-// Kind is the part of the data that a task fits.
-type Kind string
-
-// The kinds of task.
-const (
-	Full     Kind = "full"     // all of it
-	Fold     Kind = "fold"     // all but the hidden cells
-	Half     Kind = "half"     // half of an axis
-	Resample Kind = "resample" // a bootstrap sample, from the chosen model
-)
-
-// Task is one fit. Its outcome depends on the study and the kernel alone.
-type Task struct {
-	Kind              Kind
-	Part, Rank, Start int
-}
-
-// String returns a name that is unique in the study, and safe for a file.
-func (t Task) String() string {
-	return fmt.Sprintf("%s-%d-rank%d-start%d", t.Kind, t.Part, t.Rank, t.Start)
-}
-
-// Outcome is what combining needs of a finished task.
-type Outcome struct {
-	Fit    *decompose.Fit
-	Hidden decompose.Misfit // of a Fold, over its hidden cells
-}
-
-// Store keeps outcomes. It must be safe for concurrent use.
-type Store interface {
-	Has(Task) bool
-	Get(Task) (*Outcome, error)
-	Put(Task, *Outcome) error
-}
-
-// Memory is a Store that lasts as long as the process.
-type Memory struct{ outcomes sync.Map }
-
-// Has implements Store.
-func (m *Memory) Has(t Task) bool {
-	_, ok := m.outcomes.Load(t)
-	return ok
-}
-
-// Get implements Store.
-func (m *Memory) Get(t Task) (*Outcome, error) {
-	if o, ok := m.outcomes.Load(t); ok {
-		return o.(*Outcome), nil
-	}
-	return nil, fmt.Errorf("task %s has not been run", t)
-}
-
-// Put implements Store.
-func (m *Memory) Put(t Task, o *Outcome) error {
-	m.outcomes.Store(t, o)
-	return nil
-}
 
 // Study is the fits that some options ask of a tensor. It is safe for concurrent use.
 type Study struct {
 	x       *tensor.Dense
 	opts    Options
-	earlier *Earlier
+	earlier *decompose.Labelled
 
 	ranks       []int
 	nonnegative []int
@@ -91,17 +31,18 @@ type Study struct {
 
 const none = -1
 
-// New checks the options against the tensor. earlier is the model to follow or to project onto, or nil.
-func New(x *tensor.Dense, opts Options, earlier *Earlier) (*Study, error) {
-	s := &Study{x: x, opts: opts, earlier: earlier, halved: none, resampled: none}
-	err := opts.Check()
-	if err == nil && opts.Method != Project {
-		err = decompose.CheckTensor(x)
+// New checks the options against the tensor. earlier is the model to follow, or nil.
+func New(x *tensor.Dense, opts Options, earlier *decompose.Labelled) (*Study, error) {
+	s := &Study{x: x, opts: setting.Filled(opts), earlier: earlier, halved: none, resampled: none}
+	if s.opts.Solver == nil {
+		s.opts.Solver = decompose.ALS{}
 	}
-	for _, resolve := range []func() error{s.resolveEarlier, s.resolveRanks, s.resolveChecks} {
-		if err == nil {
-			err = resolve()
-		}
+	err := cmp.Or(opts.Check(), s.opts.Solver.Check(x))
+	if err == nil && earlier != nil {
+		err = earlier.CheckAxes("decompose.follow", x.Axes(), "")
+	}
+	if err == nil {
+		err = cmp.Or(s.resolveRanks(), s.resolveChecks())
 	}
 	if err == nil {
 		s.nonnegative, err = opts.Nonnegative.modes(x.Axes())
@@ -109,7 +50,7 @@ func New(x *tensor.Dense, opts Options, earlier *Earlier) (*Study, error) {
 	if err != nil {
 		return nil, err
 	}
-	if count := float64(opts.Starts)*float64(len(s.ranks)*len(s.parts())) + float64(s.samples); count > MaxTasks {
+	if count := float64(s.opts.Starts)*float64(len(s.ranks)*len(s.parts())) + float64(s.samples); count > MaxTasks {
 		return nil, problem.BadSetting("decompose", "the study has %.0f fits, and the limit is %d", count, MaxTasks).
 			WithHint("use fewer starts, ranks or folds")
 	}
@@ -119,17 +60,14 @@ func New(x *tensor.Dense, opts Options, earlier *Earlier) (*Study, error) {
 
 func (s *Study) resolveRanks() error {
 	o := &s.opts
-	o.Starts = max(o.Starts, 1)
 	switch {
-	case o.Method == Power:
-		o.Rank = 1
 	case o.Rank == 0 && s.earlier != nil, o.Rank == Auto && s.earlier != nil: // the choice was made when the model was new
-		o.Rank = Rank(s.earlier.Model.Rank())
+		o.Rank = Rank(s.earlier.Rank())
 	case o.Rank == 0:
 		return problem.BadSetting("decompose.rank", "it is missing").WithHint("give the number of components, or auto")
 	}
-	if s.earlier != nil && int(o.Rank) != s.earlier.Model.Rank() {
-		return problem.BadSetting("decompose.rank", "it must be %d, that of the model to follow", s.earlier.Model.Rank()).
+	if s.earlier != nil && int(o.Rank) != s.earlier.Rank() {
+		return problem.BadSetting("decompose.rank", "it must be %d, that of the model to follow", s.earlier.Rank()).
 			WithHint("to change the rank, run once with --set decompose.follow= --set require.match=")
 	}
 	s.ranks = slices.Clone(o.Ranks)
@@ -146,8 +84,8 @@ func (s *Study) resolveRanks() error {
 func (s *Study) resolveChecks() (err error) {
 	c, axes := cmp.Or(s.opts.Validate, &Checks{}), s.x.Axes()
 	asked := c.Holdout != "" || c.Along != "" || c.Folds != 0 || s.opts.Validate != nil && *c == Checks{}
-	if asked || s.compares() {
-		s.holdout = &Holdout{Hidden: cmp.Or(c.Holdout, "fibers"), Folds: cmp.Or(c.Folds, 5), along: none}
+	if filled := setting.Filled(*c); asked || s.compares() {
+		s.holdout = &Holdout{Hidden: filled.Holdout, Folds: filled.Folds, along: none}
 		if s.holdout.Hidden == "fibers" {
 			if s.holdout.along, err = modeOf(axes, "validate.along", cmp.Or(c.Along, axes[len(axes)-1].Name)); err != nil {
 				return err
@@ -161,7 +99,7 @@ func (s *Study) resolveChecks() (err error) {
 		}
 	}
 	if c.Bootstrap != nil {
-		s.samples = cmp.Or(c.Bootstrap.Samples, 200)
+		s.samples = setting.Filled(*c.Bootstrap).Samples
 		s.resampled, err = s.sampleMode("validate.bootstrap.axis", c.Bootstrap.Axis)
 	}
 	return err
@@ -169,11 +107,11 @@ func (s *Study) resolveChecks() (err error) {
 
 func (s *Study) compares() bool { return s.opts.Rank == Auto || len(s.opts.Ranks) > 0 }
 
-func (s *Study) sampleMode(setting, name string) (int, error) {
+func (s *Study) sampleMode(key, name string) (int, error) {
 	const fewest = 4
-	mode, err := modeOf(s.x.Axes(), setting, name)
+	mode, err := modeOf(s.x.Axes(), key, name)
 	if err == nil && len(s.filledSlices(mode)) < fewest {
-		err = problem.BadSetting("decompose."+setting, "axis %q has fewer than %d slices with values", name, fewest).
+		err = problem.BadSetting("decompose."+key, "axis %q has fewer than %d slices with values", name, fewest).
 			WithHint("name the axis of independent samples")
 	}
 	return mode, err
@@ -232,7 +170,7 @@ func (s *Study) Cost(t Task) float64 {
 }
 
 // Fit runs a whole study in memory, on at most threads cores (0 is all).
-func Fit(ctx context.Context, x *tensor.Dense, opts Options, earlier *Earlier, threads int) (*Result, error) {
+func Fit(ctx context.Context, x *tensor.Dense, opts Options, earlier *decompose.Labelled, threads int) (*Result, error) {
 	s, err := New(x, opts, earlier)
 	if err != nil {
 		return nil, err
@@ -243,5 +181,5 @@ func Fit(ctx context.Context, x *tensor.Dense, opts Options, earlier *Earlier, t
 			return nil, err
 		}
 	}
-	return s.Combine(store, threads)
+	return s.Combine(store)
 }

@@ -1,19 +1,16 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
-	"github.com/tpipe-dev/tpipe/export/report/internal/chart"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/internal/label"
-	"github.com/tpipe-dev/tpipe/reshape/tensor"
+	"github.com/tpipe-dev/tpipe/internal/top"
 )
 
 // mostDrawn is the most components that get curves and marks. Heat maps show them all.
@@ -26,8 +23,8 @@ type batch struct {
 }
 
 func (in Input) batches() (batches []batch) {
-	all := count(min(in.Study.Rank, mostDrawn))
-	for components := range slices.Chunk(all, len(chart.Colors)) {
+	all := count(min(in.Fit.Rank, mostDrawn))
+	for components := range slices.Chunk(all, figure.Palette) {
 		b := batch{components: components}
 		if first, last := components[0]+1, components[len(components)-1]+1; len(components) < len(all) {
 			b.name = fmt.Sprintf("-%d-%d", first, last)
@@ -49,95 +46,65 @@ func count(n int) []int {
 	return all
 }
 
-func componentKey(c int) chart.Key {
-	return chart.Key{Name: fmt.Sprintf("component %d", c+1), Color: chart.Colors[c%len(chart.Colors)]}
+func componentKey(c int) figure.Key {
+	return figure.Key{Name: fmt.Sprintf("component %d", c+1), Color: figure.Color(c)}
 }
 
 func (in Input) interval(mode int) *validate.Interval {
-	if in.Study.Intervals == nil {
+	if in.Model.Intervals == nil {
 		return nil
 	}
-	return in.Study.Intervals[mode]
+	return in.Model.Intervals[mode]
 }
 
-func (in Input) factors() section {
-	s := section{
+func (in Input) factors() figure.Section {
+	s := figure.Section{
 		Title: "Factors",
 		Lead: "Each component is one pattern along every axis, multiplied together. A label's loading says how strongly it takes part; " +
 			"each pattern has length 1, and two patterns of a component can change sign together without changing the model.",
 	}
-	for mode, axis := range in.Tensor.Axes() {
-		xs, scale := positions(axis)
+	for mode, axis := range in.Model.Axes {
+		xs, scale := figure.Positions(axis)
 		if xs != nil {
 			in.addCurves(&s, mode, xs, scale)
 		}
-		if xs == nil || in.Study.Rank > mostDrawn {
+		if xs == nil || in.Fit.Rank > mostDrawn {
 			in.addHeat(&s, mode)
 		}
 		if xs == nil && in.interval(mode) != nil {
 			in.addIntervals(&s, mode)
 		}
-		if xs == nil && len(axis.Labels) > chart.MostRows {
+		if xs == nil && len(axis.Labels) > figure.MostRows {
 			s.Tables = append(s.Tables, in.extremes(mode))
 		}
 	}
 	return s
 }
 
-// identifies matches the axes whose numbers are names. A line through those would suggest a trend.
-var identifies = regexp.MustCompile(`(?i)(^|[^a-z])(id|donor|patient|subject|participant|sample|mouse|animal|plate|well|host)s?($|[^a-z])`)
-
-// positions returns where an axis's labels lie, or nil if they are only categories.
-func positions(axis tensor.Axis) (xs []float64, scale chart.Scale) {
-	if axis.Kind == tensor.Category || len(axis.Labels) < 3 || axis.Kind == tensor.Number && identifies.MatchString(axis.Name) {
-		return nil, scale
-	}
-	scale = chart.Whole
-	for _, text := range axis.Labels {
-		x, ok := label.Number(text)
-		if axis.Kind == tensor.Date {
-			date, isDate := label.Date(text, "")
-			x, ok, scale = float64(date.Unix()), isDate, chart.Time
-		} else if x != math.Trunc(x) {
-			scale = chart.Linear
-		}
-		if !ok {
-			return nil, scale
-		}
-		xs = append(xs, x)
-	}
-	// Doses and sizes come in steps of a factor, which puts their median near the low end.
-	sorted := slices.Sorted(slices.Values(xs))
-	if low, high := sorted[0], sorted[len(xs)-1]; scale != chart.Time && low > 0 && high >= 30*low && sorted[(len(xs)-1)/2] < high/5 {
-		scale = chart.Log
-	}
-	return xs, scale
-}
-
-func (in Input) addCurves(s *section, mode int, xs []float64, scale chart.Scale) {
-	name, limits, caption := in.Tensor.Axes()[mode].Name, in.interval(mode), ""
+func (in Input) addCurves(s *figure.Section, mode int, xs []float64, scale figure.Scale) {
+	name, limits, caption := in.Model.Axes[mode].Name, in.interval(mode), ""
 	if limits != nil {
 		caption = "Bands are 95% bootstrap intervals."
 	}
 	for _, b := range in.batches() {
-		f := chart.Curves{XTitle: name, YTitle: "loading", XScale: scale, Zero: true}
+		f := figure.Curves{XTitle: name, YTitle: "loading", XScale: scale, Zero: true}
 		for _, c := range b.components {
-			points := make([]chart.Point, len(xs))
+			points := make([]figure.Point, len(xs))
 			for i, x := range xs {
-				points[i].X, points[i].Y = x, in.Study.Fit.Factors[mode].At(i, c)
+				points[i].X, points[i].Y = x, in.Model.Factors[mode].At(i, c)
 				if limits != nil {
 					points[i].Low, points[i].High = limits.Low.At(i, c), limits.High.At(i, c)
 				}
 			}
-			f.Series = append(f.Series, chart.Series{Key: componentKey(c), Points: points})
+			f.Series = append(f.Series, figure.Series{Key: componentKey(c), Points: points})
 		}
-		s.add("curves"+b.name+"_"+in.Stems[mode], name+b.titled, caption, f)
+		s.AddFor(in.Model.Axes[mode].Name, "curves"+b.name, name+b.titled, caption, f)
 	}
 }
 
-func (in Input) addHeat(s *section, mode int) {
-	axis, rank := in.Tensor.Axes()[mode], in.Study.Rank
-	f := chart.Heat{Rows: axis.Labels, ColumnTitle: "component", ValueTitle: "loading", Values: chart.NewCells(len(axis.Labels), rank)}
+func (in Input) addHeat(s *figure.Section, mode int) {
+	axis, rank := in.Model.Axes[mode], in.Fit.Rank
+	f := figure.Heat{Rows: axis.Labels, ColumnTitle: "component", ValueTitle: "loading", Values: figure.NewCells(len(axis.Labels), rank)}
 	for c := range rank {
 		f.Columns = append(f.Columns, strconv.Itoa(c+1))
 	}
@@ -146,35 +113,35 @@ func (in Input) addHeat(s *section, mode int) {
 	}
 	for i := range axis.Labels {
 		row := f.Values.Values[i*f.Values.Rows/len(axis.Labels)*rank:]
-		for c, v := range in.Study.Fit.Factors[mode].RawRowView(i) {
+		for c, v := range in.Model.Factors[mode].RawRowView(i) {
 			if math.IsNaN(row[c]) || math.Abs(v) > math.Abs(row[c]) {
 				row[c] = v
 			}
 		}
 	}
 	var notes []string
-	if len(axis.Labels) > chart.MostRows {
+	if len(axis.Labels) > figure.MostRows {
 		notes = append(notes,
 			fmt.Sprintf("Only some of the %d labels are written out; the table below has the extremes.", len(axis.Labels)))
 	}
-	if len(axis.Labels) > chart.MostCells {
+	if len(axis.Labels) > figure.MostCells {
 		notes = append(notes, "Neighbors share a line, which shows their loading farthest from zero.")
 	}
 	if slices.ContainsFunc(f.Values.Values, math.IsNaN) {
 		notes = append(notes, "Gray rows have no data.")
 	}
-	s.add("factors_"+in.Stems[mode], axis.Name, strings.Join(notes, " "), f)
+	s.AddFor(in.Model.Axes[mode].Name, "factors", axis.Name, strings.Join(notes, " "), f)
 }
 
-func (in Input) addIntervals(s *section, mode int) {
+func (in Input) addIntervals(s *figure.Section, mode int) {
 	const most = 30
-	axis := in.Tensor.Axes()[mode]
-	factor := in.Study.Fit.Factors[mode]
+	axis := in.Model.Axes[mode]
+	factor := in.Model.Factors[mode]
 	limits := in.interval(mode)
 	for _, b := range in.batches() {
 		rows, caption := count(len(axis.Labels)), "Lines are 95% bootstrap intervals."
 		if len(rows) > most {
-			rows = largest(len(rows), most, func(i int) (size float64) {
+			rows = top.K(most, len(rows), func(i int) (size float64) {
 				for _, c := range b.components {
 					size = max(size, math.Abs(factor.At(i, c)))
 				}
@@ -183,38 +150,27 @@ func (in Input) addIntervals(s *section, mode int) {
 			slices.Sort(rows)
 			caption += fmt.Sprintf(" These are the %d labels with the largest loadings, of %d.", most, len(axis.Labels))
 		}
-		f := chart.Marks{Title: "loading", Labels: axis.Take(rows).Labels}
+		f := figure.Marks{Title: "loading", Labels: axis.Take(rows).Labels}
 		for _, c := range b.components {
-			lane := chart.Lane{Key: componentKey(c), Look: chart.Dots}
+			lane := figure.Lane{Key: componentKey(c), Look: figure.Dots}
 			for _, i := range rows {
 				lane.Marks = append(lane.Marks,
-					chart.Mark{Value: factor.At(i, c), Thin: [2]float64{limits.Low.At(i, c), limits.High.At(i, c)}})
+					figure.Mark{Value: factor.At(i, c), Thin: [2]float64{limits.Low.At(i, c), limits.High.At(i, c)}})
 			}
 			f.Lanes = append(f.Lanes, lane)
 		}
-		s.add("intervals"+b.name+"_"+in.Stems[mode], axis.Name+" with intervals"+b.titled, caption, f)
+		s.AddFor(in.Model.Axes[mode].Name, "intervals"+b.name, axis.Name+" with intervals"+b.titled, caption, f)
 	}
 }
 
-// largest returns the positions below n with the greatest sizes, in descending order and without NaN.
-func largest(n, most int, size func(i int) float64) (top []int) {
-	for i := range n {
-		if v := size(i); !math.IsNaN(v) && (len(top) < most || v > size(top[most-1])) {
-			top = append(top[:min(len(top), most-1)], i)
-			slices.SortStableFunc(top, func(a, b int) int { return cmp.Compare(size(b), size(a)) })
-		}
-	}
-	return top
-}
-
-func (in Input) extremes(mode int) table {
-	axis, factor := in.Tensor.Axes()[mode], in.Study.Fit.Factors[mode]
-	t := table{Title: "Extreme loadings of " + axis.Name, Head: []string{"Component", "Highest", "Lowest"}}
-	for c := range min(in.Study.Rank, mostDrawn) {
+func (in Input) extremes(mode int) figure.Table {
+	axis, factor := in.Model.Axes[mode], in.Model.Factors[mode]
+	t := figure.Table{Title: "Extreme loadings of " + axis.Name, Head: []string{"Component", "Highest", "Lowest"}}
+	for c := range min(in.Fit.Rank, mostDrawn) {
 		row := []string{strconv.Itoa(c + 1)}
 		for _, sign := range []float64{1, -1} {
 			var names []string
-			for _, i := range largest(len(axis.Labels), 4, func(i int) float64 { return sign * factor.At(i, c) }) {
+			for _, i := range top.K(4, len(axis.Labels), func(i int) float64 { return sign * factor.At(i, c) }) {
 				names = append(names, fmt.Sprintf("%s (%.2g)", problem.Clip(axis.Labels[i]), factor.At(i, c)))
 			}
 			row = append(row, strings.Join(names, "\n"))
@@ -222,4 +178,13 @@ func (in Input) extremes(mode int) table {
 		t.Rows = append(t.Rows, row)
 	}
 	return t
+}
+
+func (in Input) weights() figure.Section {
+	s := figure.Section{Title: "Weights", Lead: "A weight is a component's size, in the units of the fitted values."}
+	name := func(c int) string { return fmt.Sprintf("component %d (%.1f%%)", c+1, 100*in.Fit.Shares[c]) }
+	s.Add("weights", "Weight and share",
+		"In brackets, each component's share of the model's sum of squares. One below 0 or above 100% is being cancelled by another.",
+		figure.Bars("weight", in.Model.Weights, name))
+	return s
 }

@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/tpipe-dev/tpipe/export/report/internal/chart"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
@@ -19,42 +19,42 @@ type group struct {
 	slices []int
 }
 
-func (in Input) groups() section {
-	s := section{
+func (in Input) groups() figure.Section {
+	s := figure.Section{
 		Title: "Groups",
 		Lead:  "Loadings by annotation. The dot is a group's median, the thick line its middle half, and the thin line its range.",
 	}
-	for mode, axis := range in.Tensor.Axes() {
+	for mode, axis := range in.Model.Axes {
 		for n, a := range axis.Annotations {
 			groups := groupsOf(a.Values)
 			for _, b := range in.batches() {
-				f := chart.Marks{Title: "loading"}
+				f := figure.Marks{Title: "loading"}
 				for _, g := range groups {
 					f.Labels = append(f.Labels, fmt.Sprintf("%s (n = %d)", g.name, len(g.slices)))
 				}
 				for _, c := range b.components {
 					f.Lanes = append(f.Lanes, in.groupLane(mode, c, groups))
 				}
-				s.add(fmt.Sprintf("groups%d%s_%s", n+1, b.name, in.Stems[mode]), axis.Name+" by "+a.Name+b.titled, "", f)
+				s.AddFor(axis.Name, fmt.Sprintf("groups%d%s", n+1, b.name), axis.Name+" by "+a.Name+b.titled, "", f)
 			}
 		}
 	}
 	return s
 }
 
-func (in Input) groupLane(mode, c int, groups []group) chart.Lane {
-	lane := chart.Lane{Key: componentKey(c), Look: chart.Dots}
+func (in Input) groupLane(mode, c int, groups []group) figure.Lane {
+	lane := figure.Lane{Key: componentKey(c), Look: figure.Dots}
 	for _, g := range groups {
 		var values []float64
 		for _, i := range g.slices {
-			values = append(values, in.Study.Fit.Factors[mode].At(i, c))
+			values = append(values, in.Model.Factors[mode].At(i, c))
 		}
 		values = slices.DeleteFunc(values, math.IsNaN)
 		slices.Sort(values)
-		mark := chart.Mark{Value: math.NaN()}
+		mark := figure.Mark{Value: math.NaN()}
 		if n := len(values); n > 0 {
 			quantile := func(p float64) float64 { return stat.Quantile(p, stat.Empirical, values, nil) }
-			mark = chart.Mark{
+			mark = figure.Mark{
 				Value: (values[(n-1)/2] + values[n/2]) / 2,
 				Thin:  [2]float64{values[0], values[n-1]},
 				Thick: [2]float64{quantile(0.25), quantile(0.75)},

@@ -4,29 +4,21 @@ package report
 import (
 	"bytes"
 	_ "embed"
-	"fmt"
 	"html/template"
-	"math"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/export/report/internal/chart"
-	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/limit"
-	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Input is what the report shows.
 type Input struct {
-	Tensor   *tensor.Dense
-	Study    *validate.Result
-	Stems    []string // each axis's name in file names
-	Warnings []problem.Warning
-	Notes    []string
-	Unmet    []string // requirements
+	*diagnose.Findings
+	Stem     func(axis string) string // an axis's name in file names
 	Settings string
 }
 
@@ -39,31 +31,18 @@ type Plot struct {
 type page struct {
 	Input
 	Shape    string
-	Verdict  verdict
 	Sections []section
 }
 
 type section struct {
-	Title, Lead string
-	Figures     []*figure
-	Tables      []table
+	figure.Section
+	Drawings []*drawing
 }
 
-type figure struct {
-	Name, Title, Caption string
-	chart                interface{ Draw() chart.SVG }
-	Width                int
-	SVG                  template.HTML // empty if the page has no room for it
-}
-
-type table struct {
-	Title string
-	Head  []string
-	Rows  [][]string
-}
-
-func (s *section) add(name, title, caption string, c interface{ Draw() chart.SVG }) {
-	s.Figures = append(s.Figures, &figure{Name: name, Title: title, Caption: caption, chart: c})
+type drawing struct {
+	figure.Figure
+	Width int
+	SVG   template.HTML // empty if the page has no room for it
 }
 
 //go:embed page.html
@@ -71,26 +50,24 @@ var pageText string
 
 // Draw returns the page and its figures.
 func Draw(in Input) ([]byte, []Plot, error) {
-	p := page{Input: in, Shape: limit.Lengths(in.Tensor.Axes().Names(), in.Tensor.Shape()), Verdict: in.verdict()}
-	p.Sections = slices.DeleteFunc(
-		[]section{
-			in.comparison(),
-			in.factors(),
-			in.groups(),
-			in.weights(),
-			in.spectrum(),
-			in.ranks(),
-			in.convergence(),
-			in.residuals(),
-			in.missing(),
-		},
-		func(s section) bool { return len(s.Figures)+len(s.Tables) == 0 },
-	)
-	var figures []*figure
-	for _, s := range p.Sections {
-		figures = append(figures, s.Figures...)
+	p, sections := page{Input: in, Shape: limit.Lengths(in.Tensor.Axes, in.Tensor.Shape)}, in.Sections
+	if in.Model != nil {
+		sections = append([]figure.Section{in.factors(), in.groups(), in.weights()}, sections...)
 	}
-	plots := drawAll(figures)
+	var drawings []*drawing
+	for _, s := range sections {
+		first := len(drawings)
+		for _, f := range s.Figures {
+			if f.Axis != "" {
+				f.Name += "_" + in.Stem(f.Axis)
+			}
+			drawings = append(drawings, &drawing{Figure: f})
+		}
+		if len(s.Figures)+len(s.Tables) > 0 {
+			p.Sections = append(p.Sections, section{s, drawings[first:]})
+		}
+	}
+	plots := drawAll(drawings)
 	layout, err := template.New("").Parse(pageText)
 	if err != nil {
 		return nil, nil, err
@@ -100,13 +77,13 @@ func Draw(in Input) ([]byte, []Plot, error) {
 	return out.Bytes(), plots, err
 }
 
-func drawAll(figures []*figure) []Plot {
+func drawAll(figures []*drawing) []Plot {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	plots := make([]Plot, len(figures))
 	for i, f := range figures {
 		group.Go(func() error {
-			drawn := f.chart.Draw()
+			drawn := chart.Draw(f.Chart)
 			f.Width, plots[i] = drawn.Width, Plot{f.Name, drawn.Text}
 			return nil
 		})
@@ -119,18 +96,4 @@ func drawAll(figures []*figure) []Plot {
 		}
 	}
 	return plots
-}
-
-func number(v float64) string {
-	if math.IsNaN(v) {
-		return "–"
-	}
-	return fmt.Sprintf("%.4g", v)
-}
-
-func percent(share float64) string {
-	if share > 0.9995 && share < 1-1e-9 {
-		return "over 99.9%"
-	}
-	return fmt.Sprintf("%.1f%%", 100*share)
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export/report"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
@@ -42,15 +45,14 @@ func drawn(t *testing.T, x *tensor.Dense, opts validate.Options) string {
 	t.Helper()
 	study, err := validate.Fit(t.Context(), x, opts, nil, 0)
 	check(t, err)
-	page, plots, err := report.Draw(
-		report.Input{
-			Tensor:   x,
-			Study:    study,
-			Stems:    tensor.Numbered(x.Shape()...).Names(),
-			Warnings: study.Warnings,
-			Settings: x.Axes()[0].Name,
-		},
-	)
+	var result diagnose.Result = diagnose.CP{Result: study}
+	if opts.Solver != nil {
+		result = diagnose.Power{Result: study}
+	}
+	found, err := diagnose.All(t.Context(), &diagnose.Data{Tensor: x}, result, diagnose.Require{}, 0)
+	check(t, err)
+	stem := func(axis string) string { return strconv.Itoa(x.Axes().Mode(axis)) }
+	page, plots, err := report.Draw(report.Input{Findings: found, Stem: stem, Settings: x.Axes()[0].Name})
 	check(t, err)
 	for _, plot := range plots {
 		if text := string(plot.SVG); strings.Contains(text, "NaN,") || strings.Contains(text, `"NaN`) || strings.Contains(text, "Inf,") {
@@ -79,7 +81,7 @@ func TestOddFitsCanBeDrawn(t *testing.T) {
 		shape := []int{1 + random.IntN(60), 1 + random.IntN(4), 1 + random.IntN(12), 2}[:3+seed%2]
 		missing := 0.2 * float64(seed%3)
 		if missing == 0 && seed%2 == 0 {
-			opts.Method, opts.Rank = validate.Power, 0
+			opts.Solver, opts.Rank = decompose.PowerIteration{}, 1
 		}
 		x := testkit.Observe(t, random, testkit.Plant(random, shape, 1, 0), float64(seed%5/2), missing)
 		drawn(t, relabelled(t, x, math.Pow(10, float64(150*(seed%4-2))), func(axes tensor.Axes) { axes[0].Kind = tensor.Number }), opts)

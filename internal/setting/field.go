@@ -28,9 +28,6 @@ const (
 	Automatic Form = "auto" // a number that may be the word auto, which is held as Auto
 )
 
-// Auto is the value of a number that is left to the program.
-const Auto = -1
-
 // Field is one setting of a struct.
 type Field struct {
 	reflect.StructField

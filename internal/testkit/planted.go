@@ -78,3 +78,15 @@ func Rows(x *tensor.Dense) (rows []string) {
 	}
 	return rows
 }
+
+// Build returns the tensor whose cells a function gives.
+func Build(t testing.TB, shape tensor.Shape, cell func(index []int) float64) *tensor.Dense {
+	cells, index := make([]float64, shape.Cells()), make([]int, len(shape))
+	for i := range cells {
+		cells[i] = cell(index)
+		shape.Next(index)
+	}
+	x, err := tensor.New(tensor.Numbered(shape...), cells)
+	Check(t, err)
+	return x
+}

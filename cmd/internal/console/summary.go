@@ -11,8 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/tpipe-dev/tpipe/decompose"
-	"github.com/tpipe-dev/tpipe/decompose/validate"
-	"github.com/tpipe-dev/tpipe/export"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/pipelines"
@@ -27,7 +26,7 @@ func (s *Summary) Line(heading, format string, args ...any) {
 }
 
 // Tensor adds the line that describes a tensor.
-func (s *Summary) Tensor(t export.TensorSummary) {
+func (s *Summary) Tensor(t diagnose.TensorSummary) {
 	s.Line("tensor", "%s; %s of %s cells missing (%.3g%%)", limit.Lengths(t.Axes, t.Shape),
 		humanize.Comma(int64(t.Missing)), humanize.Comma(int64(t.Shape.Cells())), 100*float64(t.Missing)/float64(t.Shape.Cells()))
 }
@@ -41,6 +40,9 @@ func (c *Console) Outcome(o *pipelines.Outcome) error {
 	}
 	if o.Comparison != nil {
 		s.comparison(o.Comparison)
+	}
+	if o.Verdict != nil {
+		s.Line("verdict", "%s. %s", o.Verdict.Level, o.Verdict.Text)
 	}
 	where := problem.Path(o.Dir)
 	if o.Skipped {
@@ -63,14 +65,14 @@ func (c *Console) Outcome(o *pipelines.Outcome) error {
 	return err
 }
 
-func (s *Summary) fit(f *export.FitSummary) {
+func (s *Summary) fit(f *diagnose.FitSummary) {
 	text := fmt.Sprintf("%s, rank %d: R2X %.4f", f.Method, f.Rank, f.R2X)
 	if f.Q2X != nil {
 		text += fmt.Sprintf(", Q2X %.4f", *f.Q2X)
 	}
-	if sweeps := english.Plural(f.Sweeps, "sweep", ""); f.Stop != decompose.Converged {
+	if sweeps := english.Plural(f.Sweeps, "sweep", ""); f.Stop == decompose.MaxSweeps {
 		text += ", not converged after " + sweeps
-	} else if f.Method != validate.Project {
+	} else if f.Stop == decompose.Converged {
 		text += ", converged in " + sweeps
 	}
 	s.Line("fit", "%s", text)
@@ -89,7 +91,7 @@ func (s *Summary) fit(f *export.FitSummary) {
 	}
 }
 
-func (s *Summary) comparison(c *export.Comparison) {
+func (s *Summary) comparison(c *diagnose.Comparison) {
 	if c.Match != nil {
 		s.Line("match", "%.4f with the earlier model", *c.Match)
 	}

@@ -1,4 +1,5 @@
-// Command gen writes the pipeline's JSON Schema and its reference page from the option structs.
+// Command gen writes the pipeline's JSON Schema and its reference page from the option structs, and the page of warnings
+// from their catalog.
 package main
 
 import (
@@ -41,5 +42,6 @@ func generate() error {
 	s.Version, s.Title = jsonschema.Version, "tpipe pipeline"
 	text, err := json.MarshalIndent(s, "", "  ")
 	return errors.Join(err, os.WriteFile("pipelines/schema.json", append(text, '\n'), 0o666),
-		os.WriteFile("docs/pipeline.md", docs.page(root), 0o666))
+		os.WriteFile("docs/pipeline.md", docs.page(root), 0o666),
+		os.WriteFile("docs/warnings.md", warningsPage(), 0o666))
 }

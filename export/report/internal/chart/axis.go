@@ -8,22 +8,13 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-)
 
-// Scale is how an axis spaces and spells its values.
-type Scale int
-
-// The scales.
-const (
-	Linear Scale = iota
-	Whole        // linear, with ticks on whole numbers only
-	Log          // values that are not positive are left out
-	Time         // Unix seconds
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 )
 
 // place returns where a value lies on the axis. The library's own logarithmic axis misplaces its title.
-func (s Scale) place(v float64) float64 {
-	if s == Log {
+func place(s figure.Scale, v float64) float64 {
+	if s == figure.Log {
 		return math.Log10(v)
 	}
 	return v
@@ -43,23 +34,23 @@ func (s *span) add(values ...float64) {
 }
 
 // fit sets an axis to show a span with a little room around it.
-func (s span) fit(a *plot.Axis, scale Scale) {
+func (s span) fit(a *plot.Axis, scale figure.Scale) {
 	if s.low > s.high {
 		s = span{1, 1}
 	}
-	if scale == Log && s.high-s.low < 2 {
+	if scale == figure.Log && s.high-s.low < 2 {
 		s = span{math.Floor(s.low), math.Floor(s.high) + 1}
 	}
 	room := s.high/30 - s.low/30
 	if size := max(math.Abs(s.low), math.Abs(s.high)); room <= 1e-11*size {
 		room = size / 10
-		if size == 0 || scale != Linear {
+		if size == 0 || scale != figure.Linear {
 			room = 1
 		}
 	}
 	a.Min = s.low - room
 	a.Max = s.high + room
-	a.Tick.Marker = plot.TickerFunc(scale.ticks)
+	a.Tick.Marker = plot.TickerFunc(func(low, high float64) []plot.Tick { return ticks(scale, low, high) })
 }
 
 func spell(v float64, digits int) string {
@@ -71,15 +62,15 @@ func spell(v float64, digits int) string {
 }
 
 // ticks lie on multiples of 1, 2 or 5. The library's own fail in extreme units, and on a range that is nearly empty.
-func (s Scale) ticks(low, high float64) (ticks []plot.Tick) {
+func ticks(s figure.Scale, low, high float64) (ticks []plot.Tick) {
 	switch s {
-	case Time:
+	case figure.Time:
 		return dates(low, high)
-	case Log:
+	case figure.Log:
 		return decades(low, high)
 	}
 	least := high/6 - low/6
-	if s == Whole {
+	if s == figure.Whole {
 		least = max(least, 1)
 	}
 	unit := math.Pow(10, math.Floor(math.Log10(least)))

@@ -13,6 +13,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 )
 
 const (
@@ -29,19 +31,51 @@ type SVG struct {
 
 // The colors that mean the same in every figure.
 var (
-	Ink   = color.RGBA{0x33, 0x33, 0x33, 0xff}
-	Faint = color.RGBA{0x99, 0x99, 0x99, 0xff}
-	Alarm = Colors[1]
+	ink   = color.RGBA{0x33, 0x33, 0x33, 0xff}
+	faint = color.RGBA{0x99, 0x99, 0x99, 0xff}
 	grid  = color.RGBA{0xe6, 0xe6, 0xe6, 0xff}
 )
 
-// Colors tell series apart, under any color vision. They are Okabe and Ito's.
-var Colors = []color.RGBA{
+// seriesColors tell series apart, under any color vision. They are Okabe and Ito's.
+var seriesColors = [figure.Palette]color.RGBA{
 	{0x00, 0x72, 0xb2, 0xff},
 	{0xd5, 0x5e, 0x00, 0xff},
 	{0x00, 0x9e, 0x73, 0xff},
 	{0xcc, 0x79, 0xa7, 0xff},
 	{0xe6, 0x9f, 0x00, 0xff},
+}
+
+func rgba(c figure.Color) color.RGBA {
+	switch c {
+	case figure.Ink:
+		return ink
+	case figure.Faint:
+		return faint
+	case figure.Alarm:
+		return seriesColors[1]
+	}
+	return seriesColors[c%figure.Palette]
+}
+
+// The figures' data, with the methods that draw it.
+type (
+	curves    figure.Curves
+	series    figure.Series
+	marks     figure.Marks
+	lane      figure.Lane
+	heat      figure.Heat
+	heatCells struct{ *figure.Cells }
+)
+
+// Draw draws a chart.
+func Draw(c figure.Chart) SVG {
+	switch c := c.(type) {
+	case figure.Curves:
+		return curves(c).draw()
+	case figure.Marks:
+		return marks(c).draw()
+	}
+	return heat(c.(figure.Heat)).draw()
 }
 
 func newPlot(xTitle, yTitle string) *plot.Plot {
@@ -50,8 +84,8 @@ func newPlot(xTitle, yTitle string) *plot.Plot {
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
 		a.Label.TextStyle = restyle(a.Label.TextStyle)
 		a.Tick.Label = restyle(a.Tick.Label)
-		a.Color = Faint
-		a.Tick.Color = Faint
+		a.Color = faint
+		a.Tick.Color = faint
 		a.Tick.Length = 3
 		a.Label.Padding = 4
 		a.Padding = 3
@@ -101,20 +135,14 @@ func render(w, h vg.Length, paint func(draw.Canvas)) SVG {
 	}
 }
 
-// Key is an entry of a legend.
-type Key struct {
-	Name  string
-	Color color.RGBA
-}
-
 // legend lies above the plot, where it can hide no data.
 type legend struct {
-	keys   []Key
+	keys   []figure.Key
 	places []vg.Point // from the top left
 	height vg.Length
 }
 
-func newLegend(keys []Key, room vg.Length) (l legend) {
+func newLegend(keys []figure.Key, room vg.Length) (l legend) {
 	const swatch, gap = 12, 12
 	var at vg.Point
 	for _, key := range keys {
@@ -138,7 +166,7 @@ func (l legend) draw(c draw.Canvas) draw.Canvas {
 	style := restyle(draw.TextStyle{YAlign: draw.YCenter})
 	for i, key := range l.keys {
 		at := vg.Point{X: c.Min.X + l.places[i].X + 4, Y: c.Max.Y - l.places[i].Y - rowHeight/2}
-		c.DrawGlyphNoClip(draw.GlyphStyle{Color: key.Color, Radius: 4, Shape: draw.BoxGlyph{}}, at)
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: rgba(key.Color), Radius: 4, Shape: draw.BoxGlyph{}}, at)
 		c.FillText(style, at.Add(vg.Point{X: 8}), key.Name)
 	}
 	return draw.Crop(c, 0, 0, 0, -l.height)

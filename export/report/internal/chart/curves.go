@@ -8,40 +8,12 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 )
 
-// Point is a value, with an interval if Low < High.
-type Point struct{ X, Y, Low, High float64 }
-
-// Look is how a series is drawn.
-type Look int
-
-// The looks.
-const (
-	Line Look = iota // with dots if there are few, and a band for the intervals
-	Dashed
-	Dots
-	Crosses
-	Rings
-)
-
-// Series is points that belong together. One with no name stays out of the legend.
-type Series struct {
-	Key
-	Look   Look
-	Points []Point
-}
-
-// Curves is series over two numeric axes.
-type Curves struct {
-	XTitle, YTitle string
-	XScale, YScale Scale
-	Zero           bool // the vertical axis reaches 0
-	Series         []Series
-}
-
-// Draw draws the figure. It leaves out the points that its scales cannot show.
-func (f Curves) Draw() SVG {
+// draw leaves out the points that its scales cannot show.
+func (f curves) draw() SVG {
 	const height = 220
 	p, xs, ys := newPlot(f.XTitle, f.YTitle), emptySpan(), emptySpan()
 	lines := plotter.NewGrid()
@@ -51,10 +23,10 @@ func (f Curves) Draw() SVG {
 		ys.add(0)
 		p.Add(plotFunc(func(c draw.Canvas, at func(x, y float64) vg.Point) {
 			y := at(p.X.Min, 0).Y
-			c.StrokeLine2(draw.LineStyle{Color: Faint, Width: 0.7}, c.Min.X, y, c.Max.X, y)
+			c.StrokeLine2(draw.LineStyle{Color: faint, Width: 0.7}, c.Min.X, y, c.Max.X, y)
 		}))
 	}
-	var keys []Key
+	var keys []figure.Key
 	for _, s := range f.Series {
 		s.Points = thin(f.place(s.Points))
 		for _, point := range s.Points {
@@ -66,7 +38,7 @@ func (f Curves) Draw() SVG {
 		}
 		if len(s.Points) > 0 {
 			keys = append(keys, s.Key)
-			p.Add(plotFunc(s.draw))
+			p.Add(plotFunc(series(s).draw))
 		}
 	}
 	xs.fit(&p.X, f.XScale)
@@ -75,24 +47,24 @@ func (f Curves) Draw() SVG {
 	return render(width, height+l.height, func(c draw.Canvas) { p.Draw(l.draw(c)) })
 }
 
-func (f Curves) place(points []Point) (placed []Point) {
+func (f curves) place(points []figure.Point) (placed []figure.Point) {
 	for _, p := range points {
-		p.X, p.Y = f.XScale.place(p.X), f.YScale.place(p.Y)
+		p.X, p.Y = place(f.XScale, p.X), place(f.YScale, p.Y)
 		if finite(p.X) && finite(p.Y) {
 			placed = append(placed, p)
 		}
 	}
-	slices.SortStableFunc(placed, func(a, b Point) int { return cmp.Compare(a.X, b.X) })
+	slices.SortStableFunc(placed, func(a, b figure.Point) int { return cmp.Compare(a.X, b.X) })
 	return placed
 }
 
 // thin keeps the lowest and the highest point of each run that shares a pixel or so.
-func thin(points []Point) (kept []Point) {
+func thin(points []figure.Point) (kept []figure.Point) {
 	const runs = 250
 	if len(points) <= 2*runs {
 		return points
 	}
-	byY := func(a, b Point) int { return cmp.Compare(a.Y, b.Y) }
+	byY := func(a, b figure.Point) int { return cmp.Compare(a.Y, b.Y) }
 	for i := range runs {
 		run := points[i*len(points)/runs : (i+1)*len(points)/runs]
 		first, second := slices.MinFunc(run, byY), slices.MaxFunc(run, byY)
@@ -104,7 +76,7 @@ func thin(points []Point) (kept []Point) {
 	return kept
 }
 
-func (s Series) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
+func (s series) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
 	const few = 30
 	var line, below, above []vg.Point
 	for _, p := range s.Points {
@@ -115,26 +87,26 @@ func (s Series) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
 		}
 	}
 	slices.Reverse(above)
-	c.FillPolygon(color.NRGBA{s.Color.R, s.Color.G, s.Color.B, 0x38}, append(below, above...))
-	glyph := draw.GlyphStyle{Color: s.Color, Radius: 2.2, Shape: draw.CircleGlyph{}}
+	c.FillPolygon(color.NRGBA{rgba(s.Color).R, rgba(s.Color).G, rgba(s.Color).B, 0x38}, append(below, above...))
+	glyph := draw.GlyphStyle{Color: rgba(s.Color), Radius: 2.2, Shape: draw.CircleGlyph{}}
 	if len(line) > 2*few {
 		glyph.Radius = 1.5
 	}
 	switch s.Look {
-	case Line:
-		c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 1.4}, line)
+	case figure.Line:
+		c.StrokeLines(draw.LineStyle{Color: rgba(s.Color), Width: 1.4}, line)
 		if len(line) > few {
 			return
 		}
-	case Dashed:
+	case figure.Dashed:
 		if len(line) == 1 {
 			line = []vg.Point{{X: c.Min.X, Y: line[0].Y}, {X: c.Max.X, Y: line[0].Y}}
 		}
-		c.StrokeLines(draw.LineStyle{Color: s.Color, Width: 1, Dashes: []vg.Length{4, 3}}, line)
+		c.StrokeLines(draw.LineStyle{Color: rgba(s.Color), Width: 1, Dashes: []vg.Length{4, 3}}, line)
 		return
-	case Crosses:
+	case figure.Crosses:
 		glyph.Shape, glyph.Radius = cross{}, glyph.Radius+0.8
-	case Rings:
+	case figure.Rings:
 		glyph.Shape, glyph.Radius = draw.RingGlyph{}, 7
 	}
 	for _, point := range line {

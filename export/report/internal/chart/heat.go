@@ -10,46 +10,21 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 )
 
-// MostRows is the most rows of a heat map that all get their label.
-const MostRows = 100
-
-// MostCells is the most cells that a heat map has along a side. Beyond it, neighbors share one.
-const MostCells = 480
-
-// Heat is a heat map. Its colors run from blue through white to red, or from white to red for shares.
-type Heat struct {
-	Rows, Columns []string
-	ColumnTitle   string
-	ValueTitle    string
-	Shares        bool // the values lie between 0 and 1
-	Values        *Cells
-}
-
-// Cells are the values of a heat map, from the top left.
-type Cells struct {
-	Rows, Columns int
-	Values        []float64
-}
-
-// NewCells returns zeros for so many labels.
-func NewCells(rows, columns int) *Cells {
-	rows, columns = min(rows, MostCells), min(columns, MostCells)
-	return &Cells{rows, columns, make([]float64, rows*columns)}
-}
-
 // Dims implements plotter.GridXYZ.
-func (g *Cells) Dims() (columns, rows int) { return g.Columns, g.Rows }
+func (g heatCells) Dims() (columns, rows int) { return g.Columns, g.Rows }
 
 // X implements plotter.GridXYZ.
-func (g *Cells) X(column int) float64 { return float64(column) }
+func (g heatCells) X(column int) float64 { return float64(column) }
 
 // Y implements plotter.GridXYZ.
-func (g *Cells) Y(row int) float64 { return float64(row) }
+func (g heatCells) Y(row int) float64 { return float64(row) }
 
 // Z implements plotter.GridXYZ, whose rows run upwards.
-func (g *Cells) Z(column, row int) float64 { return g.Values[(g.Rows-1-row)*g.Columns+column] }
+func (g heatCells) Z(column, row int) float64 { return g.Values[(g.Rows-1-row)*g.Columns+column] }
 
 type shades []color.Color
 
@@ -71,13 +46,12 @@ var diverging = sync.OnceValue(func() (all shades) {
 	return append(all, stops[0])
 })
 
-// Draw draws the figure.
-func (f Heat) Draw() SVG {
+func (f heat) draw() SVG {
 	const leastPlot, widestCell, narrowestCell, barHeight = 200, 56, 15, 54
 	p, rows, columns := newPlot(f.ColumnTitle, ""), len(f.Rows), len(f.Columns)
 	nth, tall := 1, vg.Length(max(rows*13, min(rows*24, 130)))
-	if rows > MostRows {
-		nth, tall = (rows+29)/30, MostCells
+	if rows > figure.MostRows {
+		nth, tall = (rows+29)/30, figure.MostCells
 	}
 	place := func(i, labels, cells int) float64 { return (float64(i)+0.5)*float64(cells)/float64(labels) - 0.5 }
 	left := labelAxis(&p.Y, f.Rows, nth, func(i int) float64 { return place(rows-1-i, rows, f.Values.Rows) }, longestLabel) + 2*margin + 8
@@ -102,7 +76,7 @@ func (f Heat) Draw() SVG {
 }
 
 // addCells returns the ends of the color scale, which reaches at least as far as it is told.
-func (f Heat) addCells(p *plot.Plot, g *Cells, reach float64) (low, high float64) {
+func (f heat) addCells(p *plot.Plot, g *figure.Cells, reach float64) (low, high float64) {
 	const mostShapes = 400 // beyond this an image is smaller and faster
 	for _, v := range g.Values {
 		if finite(v) {
@@ -113,11 +87,11 @@ func (f Heat) addCells(p *plot.Plot, g *Cells, reach float64) (low, high float64
 		reach = 1
 	}
 	h := &plotter.HeatMap{
-		GridXYZ:    g,
+		GridXYZ:    heatCells{g},
 		Palette:    diverging(),
 		Min:        -reach,
 		Max:        reach,
-		NaN:        Faint,
+		NaN:        faint,
 		Rasterized: len(g.Values) > mostShapes || g.Rows == 1 && g.Columns > 50,
 	}
 	if f.Shares {
@@ -126,7 +100,7 @@ func (f Heat) addCells(p *plot.Plot, g *Cells, reach float64) (low, high float64
 		h.Max = 1
 	}
 	p.Add(struct{ plot.Plotter }{h}, plotFunc(func(c draw.Canvas, _ func(x, y float64) vg.Point) { // without a glyph box for each cell
-		c.SetLineStyle(draw.LineStyle{Color: Faint, Width: 0.5})
+		c.SetLineStyle(draw.LineStyle{Color: faint, Width: 0.5})
 		c.Stroke(c.Path())
 	}))
 	const slack = 0.5 + 1e-9 // a cell that rounding puts over the edge is not drawn
@@ -137,8 +111,8 @@ func (f Heat) addCells(p *plot.Plot, g *Cells, reach float64) (low, high float64
 	return h.Min, h.Max
 }
 
-func (f Heat) colorBar(low, high float64) *plot.Plot {
-	p, steps := newPlot(f.ValueTitle, ""), NewCells(1, len(diverging()))
+func (f heat) colorBar(low, high float64) *plot.Plot {
+	p, steps := newPlot(f.ValueTitle, ""), figure.NewCells(1, len(diverging()))
 	last := float64(steps.Columns - 1)
 	for i := range steps.Values {
 		steps.Values[i] = min(max(low*(1-float64(i)/last)+high*(float64(i)/last), low), high)

@@ -4,31 +4,11 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 )
 
-// Mark is a value beside a label: a dot, on a thin line and a thick one where those have a length.
-type Mark struct {
-	Value       float64
-	Thin, Thick [2]float64
-}
-
-// Lane is one mark for each label. A mark whose value is NaN is left out.
-type Lane struct {
-	Key
-	Look  Look // Dots, Crosses, or Line for a bar from zero
-	Marks []Mark
-}
-
-// Marks is a row for each label, from the top down, over a numeric axis that reaches zero.
-type Marks struct {
-	Title   string
-	Labels  []string
-	Lanes   []Lane
-	Overlay bool // the lanes share a line
-}
-
-// Draw draws the figure.
-func (f Marks) Draw() SVG {
+func (f marks) draw() SVG {
 	const laneHeight, leastPlot, axisHeight = 8, 240, 48
 	p, xs, n, lanes := newPlot(f.Title, ""), span{}, len(f.Labels), len(f.Lanes)
 	if f.Overlay {
@@ -42,49 +22,49 @@ func (f Marks) Draw() SVG {
 			y := at(0, float64(i)-0.5).Y
 			c.StrokeLine2(draw.LineStyle{Color: grid, Width: 0.5}, c.Min.X, y, c.Max.X, y)
 		}
-		c.StrokeLine2(draw.LineStyle{Color: Faint, Width: 0.7}, at(0, 0).X, c.Min.Y, at(0, 0).X, c.Max.Y)
+		c.StrokeLine2(draw.LineStyle{Color: faint, Width: 0.7}, at(0, 0).X, c.Min.Y, at(0, 0).X, c.Max.Y)
 	}))
-	var keys []Key
-	for i, lane := range f.Lanes {
+	var keys []figure.Key
+	for i, l := range f.Lanes {
 		shown := false
-		for _, m := range lane.Marks {
+		for _, m := range l.Marks {
 			xs.add(m.Value, m.Thin[0], m.Thin[1])
 			shown = shown || finite(m.Value)
 		}
 		if shown {
-			keys = append(keys, lane.Key)
+			keys = append(keys, l.Key)
 		}
 		shift := (float64(lanes-1)/2 - float64(i%lanes)) / float64(lanes+1)
 		p.Add(plotFunc(func(c draw.Canvas, at func(x, y float64) vg.Point) {
-			for row, m := range lane.Marks {
-				lane.draw(c, m, func(x float64) vg.Point { return at(x, float64(n-1-row)+shift) })
+			for row, m := range l.Marks {
+				lane(l).draw(c, m, func(x float64) vg.Point { return at(x, float64(n-1-row)+shift) })
 			}
 		}))
 	}
-	xs.fit(&p.X, Linear)
+	xs.fit(&p.X, figure.Linear)
 	p.Y.Min, p.Y.Max = -0.5, float64(n)-0.5
 	w := max(width, widest+leastPlot)
 	l := newLegend(keys, w)
 	return render(w, vg.Length(n*max(rowHeight, (lanes+1)*laneHeight))+axisHeight+l.height, func(c draw.Canvas) { p.Draw(l.draw(c)) })
 }
 
-func (l Lane) draw(c draw.Canvas, m Mark, at func(x float64) vg.Point) {
+func (l lane) draw(c draw.Canvas, m figure.Mark, at func(x float64) vg.Point) {
 	if !finite(m.Value) {
 		return
 	}
 	stroke := func(ends [2]float64, thickness vg.Length) {
 		if ends[0] != ends[1] && finite(ends[0]+ends[1]) {
-			c.StrokeLines(draw.LineStyle{Color: l.Color, Width: thickness}, []vg.Point{at(ends[0]), at(ends[1])})
+			c.StrokeLines(draw.LineStyle{Color: rgba(l.Color), Width: thickness}, []vg.Point{at(ends[0]), at(ends[1])})
 		}
 	}
 	stroke(m.Thin, 1)
 	stroke(m.Thick, 3)
 	switch l.Look {
-	case Line:
+	case figure.Line:
 		stroke([2]float64{0, m.Value}, 10)
-	case Crosses:
-		c.DrawGlyphNoClip(draw.GlyphStyle{Color: l.Color, Radius: 3, Shape: cross{}}, at(m.Value))
+	case figure.Crosses:
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: rgba(l.Color), Radius: 3, Shape: cross{}}, at(m.Value))
 	default:
-		c.DrawGlyphNoClip(draw.GlyphStyle{Color: l.Color, Radius: 3.4, Shape: draw.CircleGlyph{}}, at(m.Value))
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: rgba(l.Color), Radius: 3.4, Shape: draw.CircleGlyph{}}, at(m.Value))
 	}
 }

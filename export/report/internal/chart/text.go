@@ -49,7 +49,7 @@ func textWidth(s string) (sum vg.Length) {
 type lettering struct{ text.Plain }
 
 func restyle(style text.Style) text.Style {
-	style.Color = Ink
+	style.Color = ink
 	style.Font = sans
 	style.Handler = lettering{text.Plain{Fonts: font.DefaultCache}}
 	return style

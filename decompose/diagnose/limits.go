@@ -1,15 +1,12 @@
-package validate
+package diagnose
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/tpipe-dev/tpipe/decompose"
 )
 
 const (
@@ -87,21 +84,21 @@ func (b *bounds) judge(s *Slice, l *Limit, floor float64) {
 	s.OddResidual = s.Residual > s.Limit
 }
 
-func measureSlices(fit *decompose.Fit, mode int, leverage func(row []float64) float64) (measured []Slice, floor float64) {
-	for i, m := range fit.Slices[mode] {
+func (j *judgedSlices) measure(mode int, leverage func(row []float64) float64) (measured []Slice, floor float64) {
+	for i, m := range j.residuals.Slices[mode] {
 		s := Slice{
 			Observed: m.Observed,
 			R2X:      m.R2X(),
-			Leverage: leverage(fit.Factors[mode].RawRowView(i)),
+			Leverage: leverage(j.model.Factors[mode].RawRowView(i)),
 			Residual: math.NaN(),
 			Limit:    math.NaN(),
 		}
-		if m.Observed > fit.Rank() {
-			s.Residual = math.Sqrt(m.SSE/float64(m.Observed-fit.Rank())) * fit.Unit
+		if m.Observed > j.model.Rank() {
+			s.Residual = math.Sqrt(m.SSE/float64(m.Observed-j.model.Rank())) * j.residuals.Unit
 		}
 		measured = append(measured, s)
 	}
-	return measured, exact * math.Sqrt(fit.SS/float64(fit.Observed)) * fit.Unit
+	return measured, exact * math.Sqrt(j.residuals.SS/float64(j.residuals.Observed)) * j.residuals.Unit
 }
 
 // leverageIn returns the function aᵀ(AᵀA)⁻¹a, and the number of known rows in A.
@@ -133,10 +130,10 @@ func leverageIn(a *mat.Dense) (func(row []float64) float64, int) {
 	}, known
 }
 
-// judgeAmongPeers tests each slice of a mode against the others, and returns the limit that they all set.
-func judgeAmongPeers(fit *decompose.Fit, mode int) ([]Slice, *Limit) {
-	leverage, known := leverageIn(fit.Factors[mode])
-	measured, floor := measureSlices(fit, mode, leverage)
+// amongPeers tests each slice of a mode against the others, and returns the limit that they all set.
+func (j *judgedSlices) amongPeers(mode int) ([]Slice, *Limit) {
+	leverage, known := leverageIn(j.model.Factors[mode])
+	measured, floor := j.measure(mode, leverage)
 	logQ := func(s Slice) float64 { return 2 * math.Log(max(s.Residual, floor)) }
 	var (
 		logs []float64
@@ -152,7 +149,7 @@ func judgeAmongPeers(fit *decompose.Fit, mode int) ([]Slice, *Limit) {
 		return measured, nil
 	}
 	all.MeanLogQ, all.SDLogQ = stat.MeanStdDev(logs, nil)
-	b, n := newBounds(fit.Rank()), float64(all.Slices)
+	b, n := newBounds(j.model.Rank()), float64(all.Slices)
 	most := b.leverage(known - 1)
 	for i := range measured {
 		s, others, away := &measured[i], all, logQ(measured[i])-all.MeanLogQ
@@ -165,36 +162,15 @@ func judgeAmongPeers(fit *decompose.Fit, mode int) ([]Slice, *Limit) {
 	return measured, &all
 }
 
-// judgeAgainst tests the slices of a mode against those of an earlier model.
-func judgeAgainst(e *Earlier, fit *decompose.Fit, mode int) []Slice {
-	leverage, known := leverageIn(e.Model.Factors[mode])
-	measured, floor := measureSlices(fit, mode, leverage)
-	b := newBounds(fit.Rank())
+// against tests the slices of a mode against those of an earlier model.
+func (j *judgedSlices) against(e *Model, mode int) []Slice {
+	leverage, known := leverageIn(e.Factors[mode])
+	measured, floor := j.measure(mode, leverage)
+	b := newBounds(j.model.Rank())
 	most := b.leverage(known)
 	for i := range measured {
 		b.judge(&measured[i], e.Limits[mode], floor)
 		measured[i].OddScores = measured[i].Leverage > most
 	}
 	return measured
-}
-
-func (s *Study) judgeSlices(r *Result) {
-	for mode := range s.x.Axes() {
-		var (
-			judged []Slice
-			limit  *Limit
-		)
-		switch {
-		case s.opts.Method != Project:
-			judged, limit = judgeAmongPeers(r.Fit, mode)
-		case mode == s.x.Axes().Mode(s.opts.Axis):
-			judged = judgeAgainst(s.earlier, r.Fit, mode)
-		default:
-			leverage, _ := leverageIn(s.earlier.Model.Factors[mode])
-			judged, _ = measureSlices(r.Fit, mode, leverage)
-		}
-		r.Slices = append(r.Slices, judged)
-		r.Limits = append(r.Limits, limit)
-		r.Judged = r.Judged || slices.ContainsFunc(judged, func(s Slice) bool { return !math.IsNaN(s.Limit) })
-	}
 }

@@ -1,11 +1,12 @@
-package report
+package diagnose
 
 import (
 	"fmt"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/tpipe-dev/tpipe/export/report/internal/chart"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
+	"github.com/tpipe-dev/tpipe/internal/top"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -13,14 +14,14 @@ import (
 type view struct {
 	rows, columns int // modes
 	row, column   []int
-	cells         *chart.Cells
+	cells         *figure.Cells
 }
 
 func newView(shape tensor.Shape, rows, columns int) *view {
 	if shape[columns] > shape[rows] {
 		rows, columns = columns, rows
 	}
-	v := &view{rows: rows, columns: columns, cells: chart.NewCells(shape[rows], shape[columns])}
+	v := &view{rows: rows, columns: columns, cells: figure.NewCells(shape[rows], shape[columns])}
 	for i := range shape[rows] {
 		v.row = append(v.row, i*v.cells.Rows/shape[rows])
 	}
@@ -45,16 +46,19 @@ func (v *view) toShares(total int) {
 	}
 }
 
-func (in Input) missing() section {
-	x := in.Tensor
-	s := section{
-		Title: "Missing cells",
-		Lead: fmt.Sprintf("%d of %d cells have no value. These are the pairs of axes on which the gaps cluster most.", x.Summary().Missing,
-			x.Len()),
+// gaps shows where cells are missing.
+func gaps(x *tensor.Dense) (f Finding) {
+	if missing := x.Summary().Missing; missing > 0 {
+		f.cite("%s of the cells are missing.", figure.Percent(float64(missing)/float64(x.Len())))
+		f.Section = gapSection(x)
 	}
-	if x.Summary().Missing == 0 {
-		return s
-	}
+	return f
+}
+
+func gapSection(x *tensor.Dense) figure.Section {
+	s := figure.Section{Title: "Missing cells"}
+	s.Lead = fmt.Sprintf("%d of %d cells have no value. These are the pairs of axes on which the gaps cluster most.",
+		x.Summary().Missing, x.Len())
 	var views []*view
 	for a := range x.Order() {
 		for b := range a {
@@ -77,21 +81,12 @@ func (in Input) missing() section {
 		v.toShares(x.Len())
 		contrast[i] = stat.PopVariance(v.cells.Values, nil)
 	}
-	for _, i := range largest(len(views), 2, func(i int) float64 { return contrast[i] }) {
+	for _, i := range top.K(2, len(views), func(i int) float64 { return contrast[i] }) {
 		rows, columns := x.Axes()[views[i].rows], x.Axes()[views[i].columns]
-		s.add(
-			fmt.Sprintf("missing_%d_%d", views[i].rows, views[i].columns),
-			rows.Name+" × "+columns.Name,
-			"",
-			chart.Heat{
-				Rows:        rows.Labels,
-				Columns:     columns.Labels,
-				ColumnTitle: columns.Name,
-				ValueTitle:  "share missing",
-				Shares:      true,
-				Values:      views[i].cells,
-			},
-		)
+		s.Add(fmt.Sprintf("missing_%d_%d", views[i].rows, views[i].columns), rows.Name+" × "+columns.Name, "", figure.Heat{
+			Rows: rows.Labels, Columns: columns.Labels, ColumnTitle: columns.Name, ValueTitle: "share missing", Shares: true,
+			Values: views[i].cells,
+		})
 	}
 	return s
 }

@@ -1,12 +1,10 @@
-package validate
+package decompose
 
 import (
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/tpipe-dev/tpipe/decompose"
 )
 
 // Pairing sets the components of one model against those of another of the same rank.
@@ -19,7 +17,7 @@ type Pairing struct {
 
 // Pair finds the one-to-one pairing with the best factor match. It compares the rows that both models have,
 // in every mode but those listed.
-func Pair(a, b *decompose.Model, except ...int) Pairing {
+func Pair(a, b *Model, except ...int) Pairing {
 	p := Pairing{cosines: make([]*mat.Dense, len(a.Factors))}
 	for mode := range a.Factors {
 		if !slices.Contains(except, mode) {
@@ -78,79 +76,10 @@ func product(matrices []*mat.Dense, rank int) *mat.Dense {
 	return all
 }
 
-// congruence returns the cosines between the whole components of a model.
-func congruence(m *decompose.Model) *mat.Dense {
-	var each []*mat.Dense
-	for _, f := range m.Factors {
-		each = append(each, cosines(f, f))
-	}
-	return product(each, m.Rank())
-}
-
-// degeneratePairs returns the components that cancel each other.
-func degeneratePairs(m *decompose.Model) (pairs [][2]int) {
-	const opposed = -0.85
-	c := congruence(m)
-	for r := range m.Rank() {
-		for s := r + 1; s < m.Rank(); s++ {
-			if c.At(r, s) < opposed && min(m.Weights[r], m.Weights[s]) > 1e-9*slices.Max(m.Weights) {
-				pairs = append(pairs, [2]int{r, s})
-			}
-		}
-	}
-	return pairs
-}
-
-// assign returns the column for each row that maximizes the sum of the scores, by the Hungarian method:
-// each row in turn enters along the cheapest augmenting path, and the potentials keep the costs non-negative.
-func assign(scores *mat.Dense) []int {
-	n, _ := scores.Dims()
-	rowPotential, columnPotential := make([]float64, n), make([]float64, n+1)
-	owner := slices.Repeat([]int{none}, n+1) // column n is where a new row waits
-	for row := range n {
-		slack := slices.Repeat([]float64{math.Inf(1)}, n)
-		before := make([]int, n)
-		visited := make([]bool, n+1)
-		column := n
-		for owner[n] = row; owner[column] != none; {
-			visited[column] = true
-			from, next := owner[column], none
-			for c := range n {
-				if cost := -scores.At(from, c) - rowPotential[from] - columnPotential[c]; !visited[c] && cost < slack[c] {
-					slack[c], before[c] = cost, column
-				}
-				if !visited[c] && (next == none || slack[c] < slack[next]) {
-					next = c
-				}
-			}
-			shiftPotentials(slack[next], rowPotential, columnPotential, slack, owner, visited)
-			column = next
-		}
-		for ; column != n; column = before[column] {
-			owner[column] = owner[before[column]]
-		}
-	}
-	partner := make([]int, n)
-	for column, row := range owner[:n] {
-		partner[row] = column
-	}
-	return partner
-}
-
-func shiftPotentials(by float64, rows, columns, slack []float64, owner []int, visited []bool) {
-	for c, is := range visited {
-		if is {
-			rows[owner[c]], columns[c] = rows[owner[c]]+by, columns[c]-by
-		} else {
-			slack[c] -= by
-		}
-	}
-}
-
-// arrange returns the second model of the pairing with the first one's order and signs. Signs flip in pairs,
+// Arrange returns the second model of the pairing with the first one's order and signs. Signs flip in pairs,
 // so the odd one goes to the mode that says least about it; the fixed modes never flip.
-func (p Pairing) arrange(m *decompose.Model, fixed []int) *decompose.Model {
-	arranged := &decompose.Model{}
+func (p Pairing) Arrange(m *Model, fixed []int) *Model {
+	arranged := &Model{}
 	for _, f := range m.Factors {
 		arranged.Factors = append(arranged.Factors, mat.DenseCopyOf(f))
 	}
@@ -186,16 +115,4 @@ func (p Pairing) signs(r int, fixed []int) []float64 {
 	}
 	signs[weakest] *= total
 	return signs
-}
-
-// takeRows returns the model with the given rows of one factor. A row of -1 is unknown.
-func takeRows(m *decompose.Model, mode int, rows []int) *decompose.Model {
-	taken := &decompose.Model{Weights: m.Weights, Factors: slices.Clone(m.Factors)}
-	taken.Factors[mode] = mat.NewDense(len(rows), m.Rank(), slices.Repeat([]float64{math.NaN()}, len(rows)*m.Rank()))
-	for i, row := range rows {
-		if row >= 0 {
-			taken.Factors[mode].SetRow(i, m.Factors[mode].RawRowView(row))
-		}
-	}
-	return taken
 }

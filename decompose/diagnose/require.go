@@ -1,10 +1,11 @@
-package export
+package diagnose
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/tpipe-dev/tpipe/decompose"
-	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Require holds conditions on a result.
@@ -26,33 +27,38 @@ type Requirement struct {
 	Message string `json:"message"`
 }
 
-func (r Require) judge(s *validate.Result) (judged []Requirement) {
+func (r Require) judge(d *Diagnostics) []Requirement {
+	judged := []Requirement{}
 	add := func(name string, met bool, format string, args ...any) {
 		judged = append(judged, Requirement{name, met, fmt.Sprintf(format, args...)})
 	}
-	if r.R2X != nil {
-		add("r2x", s.R2X >= *r.R2X, "R2X is %.6g, and must be at least %v", s.R2X, *r.R2X)
+	if r.R2X != nil && d.Fit != nil {
+		add("r2x", float64(d.Fit.R2X) >= *r.R2X, "R2X is %.6g, and must be at least %v", d.Fit.R2X, *r.R2X)
 	}
-	if r.Converged {
-		add("converged", s.Fit.Stop == decompose.Converged, "the fit ended as %s after %d sweeps", s.Fit.Stop, s.Fit.Sweeps)
+	if r.Converged && d.Fit != nil {
+		add("converged", d.Fit.Stop == decompose.Converged, "the fit ended as %s after %d sweeps", d.Fit.Stop, d.Fit.Sweeps)
 	}
-	if r.Outliers != nil && s.Judged {
-		add("outliers", len(s.Outliers) <= *r.Outliers, "%d found, and %d allowed%s", len(s.Outliers), *r.Outliers, worstOutlier(s))
+	if r.Outliers != nil && d.tested {
+		add("outliers", len(d.Outliers) <= *r.Outliers, "%d found, and %d allowed%s", len(d.Outliers), *r.Outliers, worstOutlier(d))
 	} else if r.Outliers != nil {
 		add("outliers", false, "there were too few slices to test any for outliers")
 	}
-	if r.Match != nil && s.Comparison != nil {
-		add("match", s.Comparison.Match >= *r.Match, "the factor match with the earlier model is %.4g, and must be at least %v",
-			s.Comparison.Match, *r.Match)
+	if r.Match != nil && d.Comparison != nil {
+		match := d.Comparison.Match
+		if match == nil {
+			match = new(tensor.Float(math.NaN()))
+		}
+		add("match", float64(*match) >= *r.Match, "the factor match with the earlier model is %.4g, and must be at least %v",
+			*match, *r.Match)
 	}
 	return judged
 }
 
-func worstOutlier(s *validate.Result) string {
-	if len(s.Outliers) == 0 {
+func worstOutlier(d *Diagnostics) string {
+	if len(d.Outliers) == 0 {
 		return ""
 	}
-	o := s.Outliers[0]
+	o := d.Outliers[0]
 	text := fmt.Sprintf("; the worst is %s %q", o.Axis, o.Label)
 	if top := o.TopContributor(); top != nil {
 		text += fmt.Sprintf(", most of all in %s %q", top.Axis, top.Label)

@@ -28,7 +28,7 @@ type Event struct {
 }
 
 // fit runs rounds of tasks, and reports their progress.
-func (j *job) fit(ctx context.Context, store validate.Store, rounds ...[]validate.Task) error {
+func (r *run) fit(ctx context.Context, planned *plan, store validate.Store, rounds ...[]validate.Task) error {
 	var done atomic.Int64
 	total := int64(len(slices.Concat(rounds...)))
 	pending := make([][]validate.Task, len(rounds))
@@ -36,16 +36,16 @@ func (j *job) fit(ctx context.Context, store validate.Store, rounds ...[]validat
 		pending[i] = slices.DeleteFunc(slices.Clone(tasks), store.Has)
 		done.Add(int64(len(tasks) - len(pending[i])))
 	}
-	effort := validate.Effort{Threads: j.Threads}
+	effort := validate.Effort{Threads: r.Threads}
 	if total > 1 {
-		j.Progress(Event{Fitting, done.Load(), total, true})
-		effort.Done = func() { j.Progress(Event{Fitting, done.Add(1), total, true}) }
+		r.Progress(Event{Fitting, done.Load(), total, true})
+		effort.Done = func() { r.Progress(Event{Fitting, done.Add(1), total, true}) }
 	} else if total == 1 {
-		j.Progress(Event{Stage: Fitting})
-		effort.Sweep = j.sweepProgress()
+		r.Progress(Event{Stage: Fitting})
+		effort.Sweep = r.sweepProgress()
 	}
 	for _, tasks := range pending {
-		if err := j.study.Run(ctx, tasks, store, effort); err != nil {
+		if err := planned.study.Run(ctx, tasks, store, effort); err != nil {
 			return err
 		}
 	}
@@ -53,10 +53,10 @@ func (j *job) fit(ctx context.Context, store validate.Store, rounds ...[]validat
 }
 
 // sweepProgress estimates how far one fit has come. Its change per sweep falls about geometrically to the tolerance.
-func (j *job) sweepProgress() func(decompose.Sweep) {
+func (r *run) sweepProgress() func(decompose.Sweep) {
 	const steps = 1000
 	var before, reached float64
-	settings := j.Decompose.Settings
+	settings := r.pipeline.Decompose.Settings
 	return func(s decompose.Sweep) {
 		change := max(s.Residual, math.Abs(s.R2X-before)/max(1-s.R2X, 1e-14))
 		before = s.R2X
@@ -64,6 +64,22 @@ func (j *job) sweepProgress() func(decompose.Sweep) {
 		if settings.Tolerance > 0 && settings.Tolerance < 1 && change > 0 {
 			reached = max(reached, math.Log(change)/math.Log(settings.Tolerance))
 		}
-		j.Progress(Event{Stage: Fitting, Done: int64(min(reached, 0.99) * steps), Total: steps})
+		r.Progress(Event{Stage: Fitting, Done: int64(min(reached, 0.99) * steps), Total: steps})
 	}
+}
+
+// store returns where the tasks go. A lone fit is exported at once, so it need not be written twice.
+func (r *run) store(planned *plan) (validate.Store, error) {
+	f, err := r.folder()
+	if err == nil && r.Force {
+		err = f.ForgetTasks()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(planned.tasks()) <= 1 && !f.HasTasks() {
+		return &validate.Memory{}, nil
+	}
+	id, err := r.identity()
+	return f.Tasks(id.Tasks), err
 }

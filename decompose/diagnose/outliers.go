@@ -1,4 +1,4 @@
-package validate
+package diagnose
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/internal/top"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -50,9 +50,9 @@ type Cell struct {
 const explained, cellsNamed = 200, 5
 
 // outliers returns the flagged slices, the worst first.
-func (s *Study) outliers(r *Result) (outliers []Outlier) {
-	for mode, axis := range s.x.Axes() {
-		for i, slice := range r.Slices[mode] {
+func (j *judgedSlices) outliers() (outliers []Outlier) {
+	for mode, axis := range j.x.Axes() {
+		for i, slice := range j.slices[mode] {
 			o := Outlier{Axis: axis.Name, Label: axis.Labels[i], Reason: "scores", mode: mode, slice: i}
 			if slice.OddResidual {
 				o.Reason, o.excess = "residual", slice.Residual/slice.Limit
@@ -64,39 +64,41 @@ func (s *Study) outliers(r *Result) (outliers []Outlier) {
 	}
 	slices.SortStableFunc(outliers, func(a, b Outlier) int { return cmp.Compare(b.excess, a.excess) })
 	for i := range outliers[:min(len(outliers), explained)] {
-		s.explain(&outliers[i], r.Fit)
+		j.explain(&outliers[i])
 	}
 	return outliers
 }
 
-func (s *Study) explain(o *Outlier, fit *decompose.Fit) {
-	x := s.x.Take(o.mode, []int{o.slice})
-	model, axes, total := make([]float64, x.Len()), x.Axes(), fit.Slices[o.mode][o.slice].SSE
-	takeRows(&fit.Model, o.mode, []int{o.slice}).Reconstruct(model, 0)
+func (j *judgedSlices) explain(o *Outlier) {
+	x := j.x.Take(o.mode, []int{o.slice})
+	model, axes, total := make([]float64, x.Len()), x.Axes(), j.residuals.Slices[o.mode][o.slice].SSE
+	j.model.TakeRows(o.mode, []int{o.slice}).Reconstruct(model, 0)
 	share := func(offset int) float64 {
-		residual := (x.Cell(offset) - model[offset]) / fit.Unit
+		residual := (x.Cell(offset) - model[offset]) / j.residuals.Unit
 		return residual * residual / total
 	}
 	shares, index := make([][]float64, len(axes)), make([]int, len(axes))
 	for mode, n := range x.Shape() {
 		shares[mode] = make([]float64, n)
 	}
-	var largest []int
+	part := func(offset int) float64 {
+		if v := share(offset); v > 0 && !math.IsInf(v, 0) {
+			return v
+		}
+		return math.NaN()
+	}
 	for offset := range model {
-		if part := share(offset); part > 0 && !math.IsInf(part, 0) {
-			for mode, i := range index {
-				shares[mode][i] += part
-			}
-			if len(largest) < cellsNamed || part > share(largest[cellsNamed-1]) {
-				largest = append(largest[:min(len(largest), cellsNamed-1)], offset)
-				slices.SortStableFunc(largest, func(a, b int) int { return cmp.Compare(share(b), share(a)) })
+		for mode, i := range index {
+			if v := part(offset); v > 0 {
+				shares[mode][i] += v
 			}
 		}
 		x.Shape().Next(index)
 	}
+	largest := top.K(cellsNamed, len(model), part)
 	for _, offset := range largest {
-		o.Cells = append(o.Cells,
-			Cell{axes.LabelsAt(offset), tensor.Float(x.Cell(offset)), tensor.Float(model[offset]), tensor.Float(share(offset))})
+		value, modelled := tensor.Float(x.Cell(offset)), tensor.Float(model[offset])
+		o.Cells = append(o.Cells, Cell{axes.LabelsAt(offset), value, modelled, tensor.Float(share(offset))})
 	}
 	for mode, axis := range axes {
 		if most := floats.MaxIdx(shares[mode]); len(axis.Labels) > 1 && len(largest) > 0 {

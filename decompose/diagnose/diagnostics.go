@@ -1,0 +1,95 @@
+package diagnose
+
+import (
+	"math"
+
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// Format is the version of the result folder that this release writes, and the newest that it reads.
+const Format = 1
+
+// Diagnostics is diagnostics.json. Its lists are written even when they are empty.
+type Diagnostics struct {
+	Format     int               `json:"format"`
+	Verdict    *Verdict          `json:"verdict,omitempty"`
+	Tensor     TensorSummary     `json:"tensor"`
+	Fit        *FitSummary       `json:"fit,omitempty"`
+	Comparison *Comparison       `json:"comparison,omitempty"`
+	Outliers   []Outlier         `json:"outliers"`
+	Require    []Requirement     `json:"require"`
+	Warnings   []problem.Warning `json:"warnings"`
+	Notes      []string          `json:"notes"`
+
+	tested bool // some slice was tested for being an outlier
+}
+
+// TensorSummary describes the tensor after preprocessing.
+type TensorSummary struct {
+	Axes       []string     `json:"axes"`
+	Shape      tensor.Shape `json:"shape"`
+	Missing    int          `json:"missing"`
+	SumSquares tensor.Float `json:"sum_of_squares"`
+}
+
+// FitSummary describes the model.
+type FitSummary struct {
+	Method          Method         `json:"method"`
+	Rank            int            `json:"rank"`
+	R2X             tensor.Float   `json:"r2x"`
+	Weights         []tensor.Float `json:"weights"`
+	Shares          []tensor.Float `json:"shares"`
+	Sweeps          int            `json:"sweeps"`
+	Stop            decompose.Stop `json:"stop,omitempty"` // empty if nothing was fitted
+	CoreConsistency tensor.Float   `json:"core_consistency"`
+	Degenerate      bool           `json:"degenerate"`
+
+	Q2X       *tensor.Float     `json:"q2x,omitempty"`
+	Q2XError  *tensor.Float     `json:"q2x_se,omitempty"`
+	Holdout   *validate.Holdout `json:"holdout,omitempty"`
+	Stability *tensor.Float     `json:"stability,omitempty"`
+	Starts    *validate.Starts  `json:"starts,omitempty"`
+	*SpikeSummary
+}
+
+// SpikeSummary holds what only the power method measures.
+type SpikeSummary struct {
+	Lambda        tensor.Float     `json:"lambda"`
+	Residual      tensor.Float     `json:"residual"`
+	Sigma         tensor.Float     `json:"sigma"`
+	Strength      tensor.Float     `json:"strength"`
+	Detected      *bool            `json:"detected"`
+	ExpectedError []tensor.Float   `json:"expected_error,omitempty"`
+	Update        decompose.Update `json:"update"`
+	Eigenvalues   []tensor.Float   `json:"centered_eigenvalues"`
+	Gaps          []tensor.Float   `json:"gaps"`
+}
+
+// Comparison sets the result against the model that it followed or was projected onto.
+type Comparison struct {
+	Match   *tensor.Float      `json:"match,omitempty"`
+	Matches []tensor.Float     `json:"matches,omitempty"`
+	Labels  []decompose.Change `json:"labels"`
+}
+
+// Describe returns the diagnostics of a tensor that has not been analysed yet.
+func Describe(data *Data) *Diagnostics {
+	x := data.Tensor
+	return &Diagnostics{
+		Format:   Format,
+		Tensor:   TensorSummary{x.Axes().Names(), x.Shape(), x.Summary().Missing, tensor.Float(x.Summary().SumSquares)},
+		Warnings: append([]problem.Warning{}, data.Warnings...),
+		Outliers: []Outlier{}, Require: []Requirement{}, Notes: []string{},
+	}
+}
+
+// measured returns nil for a measure that was not taken.
+func measured(v float64) *tensor.Float {
+	if math.IsNaN(v) {
+		return nil
+	}
+	return new(tensor.Float(v))
+}

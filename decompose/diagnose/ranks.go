@@ -1,0 +1,83 @@
+package diagnose
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
+	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/frame"
+)
+
+// ranks compares the ranks that were tried.
+func ranks(s *study) (f Finding) {
+	if s.Ranks == nil {
+		return f
+	}
+	f.Tables, f.Section = []Table{{Name: "ranks", Table: rankTable(s)}}, rankSection(s)
+	if !s.Automatic {
+		return f
+	}
+	f.cite("Rank %d is the simplest sound one among the best at predicting.", s.Rank)
+	if better := validate.Simplest(s.Ranks); better.Degenerate && better.Q2X > s.Q2X {
+		f.warn(problem.RankPassedOver, "Rank %d predicts better (Q2X %.3f against %.3f) but is degenerate. "+
+			"Try nonnegative: true, or ridge: 0.001.", better.Rank, better.Q2X, s.Q2X)
+	}
+	last := s.Ranks[len(s.Ranks)-1]
+	if len(s.Ranks) > 1 && last == validate.MostPredictive(s.Ranks) && !last.Degenerate && last.Q2X > 0 && last.Q2X < 1-exact {
+		f.warn(problem.RankAtLimit, "The largest rank tried, %d, predicts best, so a larger one may do better still. "+
+			"Widen decompose.ranks.", last.Rank)
+	}
+	return f
+}
+
+func rankTable(s *study) frame.Table {
+	ranks := s.Ranks
+	t := frame.Table{Rows: len(ranks), Columns: []frame.Column{
+		{Name: "rank", Count: func(row int) int { return ranks[row].Rank }},
+		{Name: "r2x", Number: func(row int) float64 { return ranks[row].R2X }},
+		{Name: "q2x", Number: func(row int) float64 { return ranks[row].Q2X }},
+		{Name: "q2x_se", Number: func(row int) float64 { return ranks[row].Q2XError }},
+		{Name: "core_consistency", Number: func(row int) float64 { return s.consistency[ranks[row].Rank] }},
+		{Name: "degenerate", Flag: func(row int) (bool, bool) { return ranks[row].Degenerate, true }},
+	}}
+	if s.Halved != "" {
+		t.Columns = append(t.Columns, frame.Column{Name: "stability", Number: func(row int) float64 { return ranks[row].Stability }})
+	}
+	return t
+}
+
+func rankSection(s *study) figure.Section {
+	const floor = -0.2
+	fitted := figure.Series{Key: figure.Key{Name: "R2X", Color: figure.Faint}}
+	predicted := figure.Series{Key: figure.Key{Name: "Q2X"}}
+	degenerate := figure.Series{Key: figure.Key{Name: "degenerate (×)", Color: figure.Alarm}, Look: figure.Crosses}
+	chosen := figure.Series{Key: figure.Key{Name: "this model (○)", Color: figure.Ink}, Look: figure.Rings}
+	t := figure.Table{Title: "Each rank's best fit"}
+	t.Head = []string{"Rank", "R2X", "Q2X", "Standard error", "Core consistency", "Stability", "Degenerate"}
+	for _, score := range s.Ranks {
+		at := figure.Point{X: float64(score.Rank), Y: max(score.Q2X, floor)}
+		low, high := max(score.Q2X-score.Q2XError, floor), min(max(score.Q2X+score.Q2XError, floor), 1)
+		fitted.Points = append(fitted.Points, figure.Point{X: at.X, Y: score.R2X})
+		predicted.Points = append(predicted.Points, figure.Point{X: at.X, Y: at.Y, Low: low, High: high})
+		row := []string{strconv.Itoa(score.Rank)}
+		for _, v := range []float64{score.R2X, score.Q2X, score.Q2XError, s.consistency[score.Rank], score.Stability} {
+			row = append(row, figure.Number(v))
+		}
+		cancels := "no"
+		if score.Degenerate {
+			degenerate.Points, cancels = append(degenerate.Points, at), "yes"
+		}
+		if score.Rank == s.Rank {
+			chosen.Points = []figure.Point{at}
+		}
+		t.Rows = append(t.Rows, append(row, cancels))
+	}
+	section := figure.Section{Title: "Ranks", Tables: []figure.Table{t}}
+	section.Lead = fmt.Sprintf("R2X always rises with the rank. Q2X is measured on hidden %s.", s.Holdout)
+	section.Add("ranks", "R2X and Q2X by rank", fmt.Sprintf("The band is one standard error. Q2X is cut off at %v.", floor), figure.Curves{
+		XTitle: "rank", YTitle: "share explained", XScale: figure.Whole, Series: []figure.Series{fitted, predicted, degenerate, chosen},
+	})
+	return section
+}

@@ -1,0 +1,75 @@
+package pipelines
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
+	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/reshape"
+)
+
+// analysis is what a pipeline does with its tensor.
+type analysis interface {
+	// check refuses settings that the analysis has no use for, before any data is read.
+	check(p *Pipeline) error
+	// preprocess changes the grid in place, and fills in what data records of that.
+	preprocess(g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error
+	// plan checks the settings against the tensor.
+	plan(data *diagnose.Data) (*plan, error)
+}
+
+// plan is the work that an analysis has left once its data is loaded.
+type plan struct {
+	study  *validate.Study   // nil if there are no fits to share out
+	rounds [][]validate.Task // the study's; only read, since batches share them
+	// conclude makes the result, once every task is in the store. It also gives the times of the fit behind it.
+	conclude func(ctx context.Context, store validate.Store, threads int) (diagnose.Result, decompose.Seconds, error)
+}
+
+func (p *plan) tasks() []validate.Task { return slices.Concat(p.rounds...) }
+
+// analysis is the only place that chooses by the method. earlier is the model that the pipeline names, once it is read.
+func (p *Pipeline) analysis(earlier *diagnose.Model) analysis {
+	if p.Decompose == nil {
+		return tensorOnly{}
+	}
+	switch p.Decompose.Method {
+	case diagnose.MethodProject:
+		return projection{p.Decompose.Axis, earlier}
+	case diagnose.MethodPower:
+		return powerStudy{study{settings: p.Decompose, earlier: earlier}}
+	default:
+		return cpStudy{study{settings: p.Decompose, earlier: earlier}}
+	}
+}
+
+// ownSteps is the preprocessing of an analysis that applies the pipeline's own steps.
+type ownSteps struct{}
+
+func (ownSteps) preprocess(g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error {
+	recipe, warnings, err := reshape.Preprocess(g, steps)
+	data.Recipe, data.Warnings = recipe, append(data.Warnings, warnings...)
+	return err
+}
+
+// tensorOnly builds the tensor, and fits nothing.
+type tensorOnly struct{ ownSteps }
+
+func (tensorOnly) check(p *Pipeline) error {
+	if p.Require != (diagnose.Require{}) {
+		return problem.BadSetting("require", "it judges a fit, and there is no decompose section")
+	}
+	if slices.ContainsFunc(p.Export.Arrays, func(name string) bool { return name != "tensor" }) {
+		return problem.BadSetting("export.arrays", "all but tensor need a fit, and there is no decompose section")
+	}
+	return nil
+}
+
+func (tensorOnly) plan(*diagnose.Data) (*plan, error) {
+	return &plan{conclude: func(context.Context, validate.Store, int) (diagnose.Result, decompose.Seconds, error) {
+		return diagnose.Unfitted{}, decompose.Seconds{}, nil
+	}}, nil
+}

@@ -1,0 +1,55 @@
+package pipelines
+
+import (
+	"context"
+
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
+	"github.com/tpipe-dev/tpipe/decompose/project"
+	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/reshape"
+)
+
+// projection scores new slices against a model that stays fixed.
+type projection struct {
+	axis  string
+	model *diagnose.Model
+}
+
+func (projection) check(p *Pipeline) error {
+	switch d := p.Decompose; {
+	case d.Model == "":
+		return problem.BadSetting("decompose.model", "method: project needs the result folder of a fit")
+	case d.Follow != "":
+		return problem.BadSetting("decompose.follow", "method: project fits nothing, so it cannot follow")
+	case d.Axis == "":
+		return problem.BadSetting("decompose.axis", "method: project needs the axis whose slices are new")
+	case p.Require.Converged:
+		return problem.BadSetting("require.converged", "method: project fits nothing, so there is nothing to converge").
+			WithHint("require it in the pipeline that fits the model")
+	}
+	return p.Decompose.refuseCPSettings(0)
+}
+
+func (a projection) preprocess(g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error {
+	var stored []reshape.Step
+	for _, applied := range a.model.Recipe.Steps {
+		stored = append(stored, applied.Step)
+	}
+	if len(steps) > 0 && fingerprint(steps) != fingerprint(stored) {
+		return problem.BadSetting("reshape.preprocess", "it differs from the model's, which method: project applies").
+			WithHint("leave it out")
+	}
+	c, err := project.Conform(g, &a.model.Labelled, a.model.Recipe, a.axis)
+	data.Recipe, data.Changes, data.Warnings = c.Recipe, c.Changes, append(data.Warnings, c.Warnings...)
+	return err
+}
+
+func (a projection) plan(data *diagnose.Data) (*plan, error) {
+	projector, err := project.New(data.Tensor, &a.model.Labelled, a.axis)
+	return &plan{conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
+		scored, err := projector.Score(ctx, threads)
+		return diagnose.Projection{Projection: scored, Onto: a.model}, decompose.Seconds{}, err
+	}}, err
+}
