@@ -49,9 +49,8 @@ func modelFiles(m *diagnose.Model) ([]folder.File, error) {
 	out.Floats(weightsKey, []int{rank}, npy.From(m.Weights))
 	for mode, axis := range m.Axes {
 		out.Floats(factorKey(mode), []int{len(axis.Labels), rank}, npy.From(mat.DenseCopyOf(m.Factors[mode]).RawMatrix().Data))
-		out.Strings(npy.LabelsKey(mode), axis.Labels)
+		out.Axis(npy.Axis{Name: axis.Name, Labels: axis.Labels})
 	}
-	out.Strings(npy.AxesKey, m.Axes.Names())
 	err := out.Close()
 	side := sidecar{Format: diagnose.Format, Method: m.Method, Arrays: checksum(arrays.Bytes())}
 	side.Nonnegative, side.Limits = m.Nonnegative, m.Limits
@@ -159,7 +158,7 @@ func readArrays(m *diagnose.Model, contents []byte) error {
 		}
 		return array.Floats()
 	}
-	names, err := archive.Strings(npy.AxesKey)
+	axes, err := archive.Axes(nil)
 	weights, err2 := floats(weightsKey)
 	if err := errors.Join(err, err2); err != nil {
 		return err
@@ -168,10 +167,10 @@ func readArrays(m *diagnose.Model, contents []byte) error {
 		return errors.New("a weight is negative or not finite")
 	}
 	m.Model = &decompose.Model{Weights: weights}
-	for mode, name := range names {
-		labels, err := archive.Strings(npy.LabelsKey(mode))
-		cells, err2 := floats(factorKey(mode))
-		if err := errors.Join(err, err2); err != nil {
+	for mode, axis := range axes {
+		name, labels := axis.Name, axis.Labels
+		cells, err := floats(factorKey(mode))
+		if err != nil {
 			return err
 		}
 		if len(cells) == 0 || len(cells) != len(labels)*len(weights) {

@@ -2,13 +2,15 @@
 package ingest
 
 import (
-	"math"
 	"runtime"
 	"slices"
-	"strings"
+
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+	"github.com/tpipe-dev/tpipe/ingest/internal/number"
+	"github.com/tpipe-dev/tpipe/ingest/internal/textfile"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
 // Options say which files hold the measurements, and how they are written.
@@ -49,10 +51,14 @@ func Open(opts Options) (*Source, error) { return OpenExcept(opts, func(File) bo
 
 // OpenExcept leaves out some of the files that a pattern or a folder matches.
 func OpenExcept(opts Options, unwanted func(File) bool) (*Source, error) {
+	if err := setting.Check("ingest", opts); err != nil {
+		return nil, err
+	}
+	opts = setting.Filled(opts)
 	if !slices.Contains([]string{"", ".", ","}, opts.Decimal) {
 		return nil, problem.BadSetting("ingest.decimal", `%q is not "." or ","`, opts.Decimal)
 	}
-	if _, err := opts.decoder(); err != nil {
+	if _, err := textfile.Decoder(opts.Encoding); err != nil {
 		return nil, err
 	}
 	files, err := find(opts.Path, unwanted)
@@ -60,7 +66,7 @@ func OpenExcept(opts Options, unwanted func(File) bool) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{Options: opts, Files: files}
-	if i := slices.IndexFunc(files, func(f File) bool { return f.isArray() != s.IsArray() }); i >= 0 {
+	if i := slices.IndexFunc(files, func(f File) bool { return isArray(f) != s.IsArray() }); i >= 0 {
 		return nil, problem.BadSetting("ingest.path", "it matches both tables and arrays: %s and %s", files[0], files[i])
 	}
 	if !s.IsArray() && (opts.Array != "" || opts.MissingMask != "") {
@@ -70,7 +76,7 @@ func OpenExcept(opts Options, unwanted func(File) bool) (*Source, error) {
 }
 
 // IsArray reports whether the files are arrays rather than tables.
-func (s *Source) IsArray() bool { return s.Files[0].isArray() }
+func (s *Source) IsArray() bool { return isArray(s.Files[0]) }
 
 // Cores returns the number that reading may use.
 func (s *Source) Cores() int {
@@ -80,26 +86,30 @@ func (s *Source) Cores() int {
 	return runtime.GOMAXPROCS(0)
 }
 
-// sentinels are the numbers that mark a missing value.
-type sentinels []float64
+// The types that Scan takes and gives. The readers share them, so they are declared below those.
+type (
+	// File is one data file.
+	File = batch.File
+	// Field is a column that has one value for a whole file.
+	Field = batch.Field
+	// Query picks the columns of a table.
+	Query = batch.Query
+	// Span picks the columns that hold values.
+	Span = batch.Span
+	// Batch is a run of rows from one file.
+	Batch = batch.Batch
+	// Fault is a value that is not a number.
+	Fault = batch.Fault
+)
 
-func (o Options) sentinels() (s sentinels) {
-	for _, marker := range o.Missing {
-		if v, ok := label.Number(marker); ok {
-			s = append(s, v, float64(float32(v))) // as a file of single precision holds it
-		} else if strings.HasSuffix(strings.TrimSuffix(label.Fold(marker), "inity"), "inf") {
-			s = append(s, math.Inf(1), math.Inf(-1))
-		}
-	}
-	return s
+func (s *Source) numbers() number.Options {
+	return number.Options{Missing: s.Missing, Decimal: s.Decimal, Exact: s.Exact}
 }
 
-func (s sentinels) blank(values []float64) {
-	for _, marker := range s {
-		for i, v := range values {
-			if v == marker {
-				values[i] = math.NaN()
-			}
-		}
-	}
+// IsPositional reports whether a name is one that an unnamed column gets.
+func IsPositional(name string) bool { return batch.IsPositional(name) }
+
+// ReadLines returns the lines of a text file that are not blank.
+func (o Options) ReadLines(path string) ([]string, error) {
+	return textfile.Lines(File{Path: path}, o.Encoding)
 }

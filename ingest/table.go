@@ -3,8 +3,12 @@ package ingest
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
+
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+	"github.com/tpipe-dev/tpipe/ingest/internal/number"
 )
 
 // Table is a small table, held whole as text.
@@ -55,11 +59,11 @@ func (t *Table) Column(i int) []string {
 
 // Sort divides the cells of a column into numbers, missing values and the distinct texts that are neither.
 func (s *Source) Sort(cells []string) (values []float64, texts []string) {
-	n := s.newNumbers(0)
+	n := s.numbers().Parser(0)
 	for _, cell := range cells {
-		v, cause := n.parse([]byte(cell))
-		if cause == twoWays {
-			v, cause = s.newNumbers('.').parse([]byte(cell))
+		v, cause := n.Parse([]byte(cell))
+		if cause == number.TwoWays {
+			v, cause = s.numbers().Parser('.').Parse([]byte(cell))
 		}
 		if cause == nil {
 			values = append(values, v)
@@ -69,4 +73,31 @@ func (s *Source) Sort(cells []string) (values []float64, texts []string) {
 	}
 	slices.Sort(texts)
 	return values, slices.Compact(texts)
+}
+
+// Scan passes the rows of all the tables to visit, in order, and stops at its first error.
+func (s *Source) Scan(ctx context.Context, q Query, visit func(*Batch) error) error {
+	sizes, total := make([]int64, len(s.Files)), int64(0)
+	for i, f := range s.Files {
+		info, err := os.Stat(f.Path)
+		if err != nil {
+			return err
+		}
+		sizes[i], total = info.Size(), total+info.Size()
+	}
+	before := int64(0)
+	for i, f := range s.Files {
+		r := batch.Request{File: f, Query: q, Numbers: s.numbers(), Renames: s.Columns, Encoding: s.Encoding, Threads: s.Cores()}
+		err := formatOf(f).scan(ctx, r, func(b *Batch, share float64) error {
+			if s.Progress != nil {
+				s.Progress(before+int64(share*float64(sizes[i])), total)
+			}
+			return visit(b)
+		})
+		if err != nil {
+			return err
+		}
+		before += sizes[i]
+	}
+	return nil
 }

@@ -16,7 +16,7 @@ type analysis interface {
 	// check refuses settings that the analysis has no use for, before any data is read.
 	check(p *Pipeline) error
 	// preprocess changes the grid in place, and fills in what data records of that.
-	preprocess(g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error
+	preprocess(ctx context.Context, g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error
 	// plan checks the settings against the tensor.
 	plan(data *diagnose.Data) (*plan, error)
 }
@@ -49,8 +49,8 @@ func (p *Pipeline) analysis(earlier *diagnose.Model) analysis {
 // ownSteps is the preprocessing of an analysis that applies the pipeline's own steps.
 type ownSteps struct{}
 
-func (ownSteps) preprocess(g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error {
-	recipe, warnings, err := reshape.Preprocess(g, steps)
+func (ownSteps) preprocess(ctx context.Context, g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error {
+	recipe, warnings, err := reshape.Preprocess(ctx, g, steps)
 	data.Recipe, data.Warnings = recipe, append(data.Warnings, warnings...)
 	return err
 }

@@ -73,7 +73,7 @@ func (c *Conversion) read(ctx context.Context) (*reshape.Grid, error) {
 	source.Exact = true
 	opts := reshape.Options{Axes: c.Axes}
 	if source.IsArray() {
-		err = c.chooseArray(source)
+		err = c.chooseArray(ctx, source)
 	} else {
 		opts, err = c.chooseColumns(ctx, source)
 	}
@@ -84,14 +84,14 @@ func (c *Conversion) read(ctx context.Context) (*reshape.Grid, error) {
 	return g, err
 }
 
-func (c *Conversion) chooseArray(source *ingest.Source) error {
-	arrays, err := source.Arrays()
+func (c *Conversion) chooseArray(ctx context.Context, source *ingest.Source) error {
+	arrays, err := source.Arrays(ctx)
 	if err != nil && c.Value != "" { // there may be several to choose from
 		source.Array = c.Value
-		arrays, err = source.Arrays()
+		arrays, err = source.Arrays(ctx)
 	}
 	if err == nil {
-		c.Value = cmp.Or(c.Value, strings.TrimPrefix(arrays[0].Name, "arr_0"), "value")
+		c.Value = cmp.Or(c.Value, strings.TrimPrefix(arrays[0].Key, "arr_0"), "value")
 	}
 	return err
 }
@@ -133,13 +133,12 @@ func (c Conversion) write(w io.Writer, g *reshape.Grid, format string) error {
 		return npy.WriteFloats(w, shape, npy.From(g.Cells))
 	case "npz":
 		out, key := npy.NewArchiveWriter(w), c.Value
-		if key == npy.AxesKey || strings.HasPrefix(key, "labels_") || strings.ContainsAny(key, `/\`) {
+		if npy.DescribesAxes(key) || strings.ContainsAny(key, `/\`) {
 			key = "value"
 		}
 		out.Floats(key, shape, npy.From(g.Cells))
-		out.Strings(npy.AxesKey, g.Axes.Names())
-		for mode, axis := range g.Axes {
-			out.Strings(npy.LabelsKey(mode), axis.Labels)
+		for _, axis := range g.Axes {
+			out.Axis(npy.Axis{Name: axis.Name, Labels: axis.Labels})
 		}
 		return out.Close()
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tpipe-dev/tpipe/internal/pattern"
+
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest"
@@ -17,7 +19,7 @@ import (
 type dirPattern string
 
 func (p dirPattern) at(t time.Time) string {
-	return strings.NewReplacer("{date}", t.Format(time.DateOnly), "{time}", t.Format("15-04-05")).Replace(string(p))
+	return pattern.Fill(string(p), map[string]string{"date": t.Format(time.DateOnly), "time": t.Format("15-04-05")})
 }
 
 var nearPlaceholder = regexp.MustCompile(`(?i)\{[^{}/]*(date|time)[^{}/]*\}`)
@@ -25,19 +27,31 @@ var nearPlaceholder = regexp.MustCompile(`(?i)\{[^{}/]*(date|time)[^{}/]*\}`)
 // misspelt returns a placeholder such as {Date}, under which every night would overwrite the last.
 func (p dirPattern) misspelt() string { return nearPlaceholder.FindString(p.at(time.Time{})) }
 
-func (p dirPattern) regexp() *regexp.Regexp {
-	fields := strings.NewReplacer(`\{date\}`, `(?P<date>\d{4}-\d\d-\d\d)`, `\{time\}`, `(?P<time>\d\d-\d\d-\d\d)`)
-	return regexp.MustCompile("^" + fields.Replace(regexp.QuoteMeta(strings.ToValidUTF8(filepath.Clean(string(p)), "\ufffd"))) + "$")
+// matcher returns the test of whether a folder is one of the pattern's, which also gives its date and time.
+func (p dirPattern) matcher() func(dir string) (moment string, ok bool) {
+	compiled := pattern.Fixed(filepath.Clean(string(p)), map[string]string{"date": `\d{4}-\d\d-\d\d`, "time": `\d\d-\d\d-\d\d`})
+	return func(dir string) (moment string, ok bool) {
+		fields, ok := compiled.Match(dir)
+		for _, name := range []string{"date", "time"} {
+			if i := slices.Index(compiled.Names, name); ok && i >= 0 {
+				moment += fields[i]
+			}
+		}
+		return moment, ok
+	}
 }
 
 // latest returns the newest folder with a fitted model, or "".
 func (p dirPattern) latest() string {
 	dirs, _ := filepath.Glob(strings.NewReplacer("{date}", "*", "{time}", "*", "[", "[[]", "*", "[*]", "?", "[?]").Replace(string(p)))
-	pattern := p.regexp()
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool { return !pattern.MatchString(dir) })
+	match := p.matcher()
+	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+		_, ok := match(dir)
+		return !ok
+	})
 	moments := make(map[string]string, len(dirs))
 	for _, dir := range dirs {
-		moments[dir] = pattern.ReplaceAllString(dir, "${date} ${time}")
+		moments[dir], _ = match(dir)
 		if !strings.Contains(string(p), "{date}") { // a time of day alone does not say which is newer
 			if run, err := export.ReadRun(dir); err == nil {
 				moments[dir] = run.Started.UTC().Format("20060102150405.000000000")
@@ -59,10 +73,12 @@ func (p dirPattern) latest() string {
 
 // isResult returns the test of whether the pipeline itself wrote a file.
 func (p dirPattern) isResult() func(ingest.File) bool {
-	pattern := p.regexp()
+	match := p.matcher()
 	return func(f ingest.File) bool {
 		parent := filepath.Dir(f.Path)
-		return slices.ContainsFunc([]string{parent, filepath.Dir(parent)},
-			func(dir string) bool { return pattern.MatchString(dir) && folder.Owns(dir, f.Path) })
+		return slices.ContainsFunc([]string{parent, filepath.Dir(parent)}, func(dir string) bool {
+			_, ok := match(dir)
+			return ok && folder.Owns(dir, f.Path)
+		})
 	}
 }

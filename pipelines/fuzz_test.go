@@ -37,7 +37,9 @@ func FuzzFile(f *testing.F) {
 	var archive, parquet bytes.Buffer
 	out := npy.NewArchiveWriter(&archive)
 	out.Floats("v", []int{2, 1, 1}, npy.From([]float64{1, 2}))
-	out.Strings(npy.LabelsKey(0), []string{"x", "y"})
+	for i, labels := range [][]string{{"x", "y"}, {"p"}, {"q"}} {
+		out.Axis(npy.Axis{Name: "abc"[i:][:1], Labels: labels})
+	}
 	check(f, out.Close())
 	count, word := func(row int) int { return row }, func(int) string { return "p" }
 	columns := []frame.Column{{Name: "a", Count: count}, {Name: "b", Text: word}, {Name: "c", Text: word}, {Name: "v", Count: count}}

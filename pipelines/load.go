@@ -35,7 +35,7 @@ func (r *run) load(ctx context.Context) (*loaded, error) {
 	if slices.Contains(p.Export.Arrays, "imputed") && (len(p.Reshape.Preprocess) > 0 || p.Decompose.Model != "") {
 		data.Raw = g.Clone()
 	}
-	if err := analysis.preprocess(g, p.Reshape.Preprocess, data); err != nil {
+	if err := analysis.preprocess(ctx, g, p.Reshape.Preprocess, data); err != nil {
 		return nil, err
 	}
 	if data.Tensor, err = g.Tensor(); err != nil {

@@ -32,7 +32,7 @@ func (projection) check(p *Pipeline) error {
 	return p.Decompose.refuseCPSettings(0)
 }
 
-func (a projection) preprocess(g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error {
+func (a projection) preprocess(ctx context.Context, g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error {
 	var stored []reshape.Step
 	for _, applied := range a.model.Recipe.Steps {
 		stored = append(stored, applied.Step)
@@ -41,7 +41,7 @@ func (a projection) preprocess(g *reshape.Grid, steps []reshape.Step, data *diag
 		return problem.BadSetting("reshape.preprocess", "it differs from the model's, which method: project applies").
 			WithHint("leave it out")
 	}
-	c, err := project.Conform(g, &a.model.Labelled, a.model.Recipe, a.axis)
+	c, err := project.Conform(ctx, g, &a.model.Labelled, a.model.Recipe, a.axis)
 	data.Recipe, data.Changes, data.Warnings = c.Recipe, c.Changes, append(data.Warnings, c.Warnings...)
 	return err
 }

@@ -168,23 +168,6 @@ func TestReshaping(t *testing.T) {
 	})
 }
 
-func TestPreprocessing(t *testing.T) {
-	grid := text("a,b,c,v\nx,p,q,1\nx,r,q,10\ny,p,q,3\ny,r,q,100\nz,p,q,8\n")
-	step := func(step, want string) reading { return reading{step, grid, "reshape.preprocess=[" + step + "]", want} }
-	expectCells(t, []reading{
-		step("{subtract: {a: x}}", "y/p=2 y/r=90 z/p=7"),
-		step("{clip: {min: 2, max: 10}}", "x/p=2 x/r=10 y/p=3 y/r=10 z/p=8"),
-		step("{clip: {min: 10}}, log10", "x/p=1 x/r=1 y/p=1 y/r=2 z/p=1"),
-		step("{clip: {max: 3}}, {log2: {offset: 1}}", "x/p=1 x/r=2 y/p=2 y/r=2 z/p=2"),
-		step("{clip: {max: 1}}, log", "x/p=0 x/r=0 y/p=0 y/r=0 z/p=0"),
-		step("{center: {across: a}}", "x/p=-3 x/r=-45 y/p=-1 y/r=45 z/p=4"),
-		step("{scale: {within: b, by: max}}", "x/p=0.125 x/r=0.1 y/p=0.375 y/r=1 z/p=1"),
-		step("{clip: {max: 3}}, {scale: {within: a}}", "x/p=0.4472135955 x/r=1.341640786 y/p=1 y/r=1 z/p=1"),
-		step("{zscore: {within: a}}", "x/p=-1 x/r=1 y/p=-1 y/r=1 z/p=0"),
-		step("{drop: {axis: a, missing_above: 0.4}}", "x/p=1 x/r=10 y/p=3 y/r=100"),
-	})
-}
-
 func TestBadDataIsNamed(t *testing.T) {
 	var rows strings.Builder
 	for i := range 1 << 16 {

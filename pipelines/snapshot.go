@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -38,10 +39,11 @@ type snapshot struct {
 
 // fullAxis is a tensor.Axis whose JSON leaves nothing out.
 type fullAxis struct {
-	Name        string
-	Labels      []string
-	Kind        tensor.Kind
-	Annotations []tensor.Annotation
+	Name         string
+	Labels       []string
+	Kind         tensor.Kind
+	Annotations  []tensor.Annotation
+	LowerIsWorse []string
 }
 
 const snapshotFile, cellsFile, rawFile = "study.json", "tensor.npy", "raw.npy"
@@ -130,5 +132,6 @@ func (s *snapshot) readCells(ref Ref) error {
 func readGrid(path string, axes tensor.Axes) (*reshape.Grid, error) {
 	shape := axes.Shape()
 	g := &reshape.Grid{Axes: axes, Cells: tensor.Alloc(shape.Cells())}
-	return g, new(ingest.Source).ReadArray(ingest.Array{File: ingest.File{Path: path}, Shape: shape}, g.Cells, npy.Strides(shape))
+	stored := ingest.Array{File: ingest.File{Path: path}, Shape: shape}
+	return g, new(ingest.Source).ReadArray(context.Background(), stored, g.Cells, npy.Strides(shape))
 }

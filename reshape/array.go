@@ -24,17 +24,11 @@ type stack struct {
 	bare   []bool   // by mode: nothing labels the axis
 }
 
-func buildFromArrays(
-	ctx context.Context,
-	source *ingest.Source,
-	opts Options,
-	side Side,
-	known *learned,
-) (*Grid, []problem.Warning, error) {
+func buildFromArrays(ctx context.Context, source *ingest.Source, opts Options, side Side, known *learned) (*Grid, []problem.Warning, error) {
 	if opts.Wide != nil || opts.Value != "" {
 		return nil, nil, problem.BadSetting("reshape", "value and wide are for tables, and %s is an array", source.Files[0])
 	}
-	arrays, err := source.Arrays()
+	arrays, err := source.Arrays(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -75,12 +69,10 @@ func newStack(arrays []ingest.Array, names []string) (*stack, error) {
 		s.bare = append(s.bare, false)
 	}
 	for mode, axis := range tensor.Numbered(first.Shape...) {
-		if first.Axes != nil {
-			axis.Name = first.Axes[mode]
-		}
-		labelled := first.Labels != nil && first.Labels[mode] != nil
+		axis.Name = cmp.Or(first.Axes[mode].Name, axis.Name)
+		labelled := first.Axes[mode].Labels != nil
 		if labelled {
-			axis.Labels = first.Labels[mode]
+			axis.Labels = first.Axes[mode].Labels
 		}
 		s.axes = append(s.axes, axis)
 		s.fields = append(s.fields, "")
@@ -126,8 +118,8 @@ func (s *stack) name(names []string) error {
 	}
 	fields, bare := slices.Clone(s.fields), slices.Clone(s.bare)
 	for mode, old := range placed {
-		if own := s.axes.Mode(names[mode]); own >= 0 && own != old-1 && s.arrays[0].Axes != nil {
-			return problem.BadSetting("reshape.axes", "the archive has its axes in another order: %s", problem.List(s.arrays[0].Axes)).
+		if own := s.axes.Mode(names[mode]); own >= 0 && own != old-1 && len(s.arrays[0].Axes) > 0 && s.arrays[0].Axes[0].Name != "" {
+			return problem.BadSetting("reshape.axes", "the archive has its axes in another order: %s", problem.List(s.axes.Names())).
 				WithHint("leave axes out")
 		}
 		named[mode].Labels = s.axes[old-1].Labels
@@ -279,9 +271,9 @@ func (s *stack) read(ctx context.Context, source *ingest.Source) (*Grid, error) 
 				WithHint("put a {name} where their paths differ")
 		}
 		owners[offset] = a.File
-		if err := cmp.Or(ctx.Err(), source.ReadArray(a, g.Cells[offset:], own)); err != nil {
+		if err := source.ReadArray(ctx, a, g.Cells[offset:], own); err != nil {
 			return nil, err
 		}
 	}
-	return g, source.Blank(g.Cells, shape)
+	return g, source.Blank(ctx, g.Cells, shape)
 }

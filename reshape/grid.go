@@ -15,6 +15,18 @@ import (
 type Grid struct {
 	Axes  tensor.Axes
 	Cells []float64
+
+	// Unit is that of the values before preprocessing, such as "s", if the input states one for them all.
+	Unit string
+	// LowerIsWorse says that all the values are of a metric such as throughput. Where the metrics lie along an axis,
+	// that axis lists them instead.
+	LowerIsWorse bool
+}
+
+// with returns the grid with other axes and cells.
+func (g Grid) with(axes tensor.Axes, cells []float64) *Grid {
+	g.Axes, g.Cells = axes, cells
+	return &g
 }
 
 // Tensor takes over the grid's cells.
@@ -27,7 +39,7 @@ func (g *Grid) Tensor() (*tensor.Dense, error) {
 }
 
 // Clone returns a copy with cells of its own.
-func (g *Grid) Clone() *Grid { return &Grid{g.Axes, slices.Clone(g.Cells)} }
+func (g *Grid) Clone() *Grid { return g.with(g.Axes, slices.Clone(g.Cells)) }
 
 func missingCells(n int) []float64 { return setMissing(tensor.Alloc(n)) }
 
@@ -63,9 +75,9 @@ func (g *Grid) pick(axes tensor.Axes, picks [][]int) *Grid {
 		}
 	}
 	if !moves {
-		return &Grid{axes, g.Cells}
+		return g.with(axes, g.Cells)
 	}
-	picked := &Grid{axes, missingCells(axes.Shape().Cells())}
+	picked := g.with(axes, missingCells(axes.Shape().Cells()))
 	copyPicked(picked.Cells, g.Cells, picks, npy.Strides(axes.Shape()), npy.Strides(g.Axes.Shape()))
 	return picked
 }

@@ -84,7 +84,7 @@ type Duplicates string
 // DuplicatesSetting is the Setting of the error for rows that share a cell.
 const DuplicatesSetting = "reshape.duplicates"
 
-// The ways. The zero value refuses duplicates too.
+// The ways.
 const (
 	Refuse Duplicates = "error"
 	Mean   Duplicates = "mean"
@@ -172,6 +172,8 @@ func (o Options) checkAxes(names []string) error {
 }
 
 // NoSuchAxis reports a setting that names none of a tensor's axes.
-func NoSuchAxis(setting, name string, axes []string) error {
+func NoSuchAxis(setting, name string, axes []string) error { return noSuchAxis(setting, name, axes) }
+
+func noSuchAxis(setting, name string, axes []string) *problem.Error {
 	return problem.BadSetting(setting, "%q is not an axis", name).WithHint("the axes are %s", problem.List(axes))
 }

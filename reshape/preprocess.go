@@ -1,16 +1,18 @@
 package reshape
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/internal/label"
+	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-// Recipe records preprocessing, so that it can be applied to new data and undone.
+// Recipe records preprocessing, so that it can be applied to new data, undone and described.
 type Recipe struct {
 	Input tensor.Axes `json:"input,omitempty"` // the labels before the first step
 	Steps []Applied   `json:"steps"`
@@ -19,165 +21,121 @@ type Recipe struct {
 // Applied is a step with what it measured.
 type Applied struct {
 	Step    Step     `json:"step"`
-	Shift   *Grid    `json:"shift,omitempty"`   // was subtracted
-	Divisor *Grid    `json:"divisor,omitempty"` // then divided by
+	Shift   *Grid    `json:"shift,omitempty"`   // the statistic that was subtracted
+	Divisor *Grid    `json:"divisor,omitempty"` // the statistic that the values were divided by, after the shift
 	Dropped []string `json:"dropped,omitempty"` // labels that left the step's axis
 }
 
 // Preprocess applies steps to a grid, in place.
-func Preprocess(g *Grid, steps []Step) (*Recipe, []problem.Warning, error) {
+func Preprocess(ctx context.Context, g *Grid, steps []Step) (*Recipe, []problem.Warning, error) {
+	if err := setting.Check("reshape.preprocess", steps); err != nil {
+		return nil, nil, err
+	}
 	r := &Recipe{Steps: make([]Applied, len(steps))}
 	for i, step := range steps {
 		r.Input, r.Steps[i].Step = g.Axes, step
 	}
-	warnings, err := r.run(g, func(Applied) bool { return true })
-	return r, warnings, err
+	p := &pass{Grid: g, newMode: -1}
+	err := p.run(ctx, r)
+	return r, p.warnings, err
 }
 
 // Replay treats new slices of one axis, in place, as the recipe treated the old. A statistic that each slice has
 // for itself is measured anew; the others are the stored ones. The other axes get the recipe's labels.
-func (r *Recipe) Replay(g *Grid, axis string) (*Recipe, []problem.Warning, error) {
+func (r *Recipe) Replay(ctx context.Context, g *Grid, axis string) (*Recipe, []problem.Warning, error) {
 	others := slices.DeleteFunc(slices.Clone(r.Input), func(a tensor.Axis) bool { return tensor.Axes{a}.Mode(axis) == 0 })
 	*g = *g.Align(others)
 	replayed := &Recipe{Input: r.Input, Steps: slices.Clone(r.Steps)}
-	warnings, err := replayed.run(g, func(a Applied) bool {
-		name, _ := a.Step.axis()
-		return a.Step.across() != (g.Axes.Mode(name) == g.Axes.Mode(axis))
-	})
-	return replayed, warnings, err
+	p := &pass{Grid: g, newMode: g.Axes.Mode(axis)}
+	err := p.run(ctx, replayed)
+	return replayed, p.warnings, err
 }
 
-func (r *Recipe) run(g *Grid, measure func(Applied) bool) (warnings []problem.Warning, err error) {
+// pass is a grid on its way through the steps.
+type pass struct {
+	*Grid
+	newMode  int // in a replay, the mode of the new slices; otherwise -1
+	warnings []problem.Warning
+}
+
+func (p *pass) run(ctx context.Context, r *Recipe) error {
 	if len(r.Steps) == 0 {
-		return nil, nil
-	}
-	if i := slices.IndexFunc(g.Cells, func(v float64) bool { return math.IsInf(v, 0) }); i >= 0 {
-		return nil, infinite(g.Axes.Names(), g.Axes.LabelsAt(i))
-	}
-	for i := range r.Steps {
-		a := &r.Steps[i]
-		if err := a.Step.check(i, g.Axes); err != nil {
-			return nil, err
-		}
-		name, _ := a.Step.axis()
-		var fault *problem.Error
-		if name == "" {
-			fault = a.Step.transform(g)
-		} else {
-			fault = a.apply(groups{g, g.Axes.Mode(name), a.Step.across()}, measure(*a))
-		}
-		if fault != nil {
-			fault.Setting = stepSetting(i)
-			return nil, fault
-		}
-		if a.Step.Drop != nil && len(a.Dropped) > 0 {
-			warnings = append(
-				warnings,
-				problem.Warn(problem.DroppedLabel, "Preprocessing dropped %s from axis %s. To keep more, raise missing_above.",
-					problem.List(a.Dropped), problem.Quote(name)),
-			)
-		}
-	}
-	return warnings, nil
-}
-
-// transform applies a step that takes each cell by itself.
-func (s Step) transform(g *Grid) *problem.Error {
-	if s.Clip != nil {
-		for i, v := range g.Cells {
-			if s.Clip.Min != nil && v < *s.Clip.Min {
-				g.Cells[i] = *s.Clip.Min
-			} else if s.Clip.Max != nil && v > *s.Clip.Max {
-				g.Cells[i] = *s.Clip.Max
-			}
-		}
 		return nil
 	}
-	log, forward, _ := s.logarithm()
-	for i, v := range g.Cells {
-		if v+log.Offset <= 0 {
-			return problem.BadData("the cell %s is %v, which has no logarithm", cellName(g.Axes.Names(), g.Axes.LabelsAt(i)), v+log.Offset).
-				WithHint("give the logarithm an offset, or put a clip step with a positive min before it")
-		}
-		g.Cells[i] = forward(v + log.Offset)
+	if i := slices.IndexFunc(p.Cells, func(v float64) bool { return math.IsInf(v, 0) }); i >= 0 {
+		return infinite(p.Axes.Names(), p.Axes.LabelsAt(i))
 	}
-	return nil
-}
-
-func (a *Applied) apply(g groups, measure bool) *problem.Error {
-	if measure {
-		if err := a.measure(g); err != nil {
+	for i := range r.Steps {
+		record := &r.Steps[i]
+		if err := cmp.Or(record.Step.check(i, p.Axes), context.Cause(ctx)); err != nil {
+			return err
+		}
+		if err := blame(i, record.Step.operation().apply(p, record)); err != nil {
 			return err
 		}
 	}
-	g.combine(a.Shift, func(v, shift float64) float64 { return v - shift })
-	if s := a.Step; measure && (s.Scale != nil || s.ZScore != nil) {
-		a.Divisor = g.sizes(s.Scale != nil && s.Scale.By == "max")
-	}
-	g.combine(a.Divisor, func(v, divisor float64) float64 { return v / divisor })
-	*g.Grid = *g.without(g.mode, a.Dropped)
-	if len(g.Cells) == 0 {
-		return problem.BadData("the step leaves no slice of axis %s", problem.Quote(g.Axes[g.mode].Name))
-	}
 	return nil
 }
 
-// measure finds what the step subtracts and drops.
-func (a *Applied) measure(g groups) *problem.Error {
-	axis := g.Axes[g.mode]
-	switch s := a.Step; {
-	case s.Subtract != nil:
-		_, control := s.axis()
-		if a.Dropped = []string{label.Key(control, "")}; axis.Find(a.Dropped)[0] < 0 {
-			return problem.BadData("axis %s has no label %s; the nearest is %s", problem.Quote(axis.Name), problem.Quote(control), problem.Quote(problem.Nearest(control, axis.Labels))).
-				WithHint("the control must have values, and reshape.where must keep it")
-		}
-		a.Shift = g.newStatistic()
-		copy(a.Shift.Cells, g.Align(tensor.Axes{{Name: axis.Name, Labels: a.Dropped}}).Cells)
-	case s.Center != nil || s.ZScore != nil:
-		a.Shift = g.means()
-	case s.Drop != nil:
-		observed, size := make([]int, len(axis.Labels)), len(g.Cells)/len(axis.Labels)
-		g.observed(func(_ float64, slice int) { observed[slice]++ })
-		a.Dropped = nil
-		for slice, n := range observed {
-			if float64(size-n)/float64(size) > s.Drop.MissingAbove {
-				a.Dropped = append(a.Dropped, axis.Labels[slice])
-			}
-		}
-	}
-	return nil
+// groups returns the cells that share each of a step's statistics, and whether those are to be measured.
+// In a replay they are measured only if each lies within one new slice.
+func (p *pass) groups(step grouped) (g groups, measure bool) {
+	by := step.grouping()
+	g = groups{p.Grid, p.Axes.Mode(by.axis), by.across}
+	return g, p.newMode < 0 || by.across != (g.mode == p.newMode)
 }
 
-// Undo takes a grid of the preprocessed shape back to the input's units, in place. Clipping is not undone.
+func (p *pass) warn(code problem.Code, format string, args ...any) {
+	p.warnings = append(p.warnings, problem.Warn(code, format, args...))
+}
+
+// Inverse returns a function that takes a value back to the input's units. Its index is that of the value's cell in a
+// preprocessed tensor with these axes. Clipping is not undone. The function is cheap, and safe for concurrent use.
+func (r *Recipe) Inverse(axes tensor.Axes) func(v float64, index []int) float64 {
+	var inverses []cellFunc
+	for _, record := range slices.Backward(r.Steps) {
+		if inverse := record.Step.operation().inverse(record, axes); inverse != nil {
+			inverses = append(inverses, inverse)
+		}
+	}
+	return func(v float64, index []int) float64 {
+		for _, inverse := range inverses {
+			v = inverse(v, index)
+		}
+		return v
+	}
+}
+
+// Undo takes a whole grid of the preprocessed shape back to the input's units, in place, as Inverse does a cell.
 func (r *Recipe) Undo(g *Grid) {
-	for _, a := range slices.Backward(r.Steps) {
-		if log, _, back := a.Step.logarithm(); log != nil {
-			for i, v := range g.Cells {
-				g.Cells[i] = back(v) - log.Offset
-			}
-		}
-		name, _ := a.Step.axis()
-		by := groups{g, g.Axes.Mode(name), a.Step.across()}
-		by.combine(a.Divisor, func(v, divisor float64) float64 { return v * divisor })
-		by.combine(a.Shift, func(v, shift float64) float64 { return v + shift })
+	inverse, shape, index := r.Inverse(g.Axes), g.Axes.Shape(), make([]int, len(g.Axes))
+	for offset, v := range g.Cells {
+		g.Cells[offset] = inverse(v, index)
+		shape.Next(index)
 	}
+}
+
+// Describe says in plain words what each step did, as clauses such as "the base-10 logarithm was taken".
+func (r *Recipe) Describe() (clauses []string) {
+	for _, record := range r.Steps {
+		clauses = append(clauses, record.Step.operation().describe(record))
+	}
+	return clauses
 }
 
 // Check reports a stored recipe that does not suit a tensor with these axes.
 func (r *Recipe) Check(axes tensor.Axes) error {
-	for i, a := range r.Steps {
-		if err := a.Step.check(i, axes); err != nil {
+	for i, record := range r.Steps {
+		if err := record.Step.check(i, axes); err != nil {
 			return err
 		}
-		name, _ := a.Step.axis()
-		for _, statistic := range []*Grid{a.Shift, a.Divisor} {
-			if statistic == nil {
-				continue
-			}
-			others := slices.DeleteFunc(axes.Names(),
-				func(other string) bool { return (axes.Mode(other) == axes.Mode(name)) == a.Step.across() })
-			if name == "" || !slices.Equal(statistic.Axes.Names(), others) {
+		var spanned []string // the axes that the step's statistics have
+		if step, ok := record.Step.operation().(grouped); ok {
+			by := step.grouping()
+			spanned = slices.DeleteFunc(axes.Names(), func(name string) bool { return (axes.Mode(name) == axes.Mode(by.axis)) == by.across })
+		}
+		for _, statistic := range []*Grid{record.Shift, record.Divisor} {
+			if statistic != nil && (spanned == nil || !slices.Equal(statistic.Axes.Names(), spanned)) {
 				return fmt.Errorf("step %d has a statistic for other axes", i+1)
 			}
 		}

@@ -4,6 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/npy"
+
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -19,7 +22,7 @@ func (g groups) newStatistic() *Grid {
 	if g.across {
 		axes = slices.Delete(slices.Clone(g.Axes), g.mode, g.mode+1)
 	}
-	return &Grid{axes, make([]float64, axes.Shape().Cells())}
+	return &Grid{Axes: axes, Cells: make([]float64, axes.Shape().Cells())}
 }
 
 // observed visits each observed cell with its group.
@@ -89,4 +92,37 @@ func (g groups) combine(statistic *Grid, f func(v, s float64) float64) {
 			run[i] = f(v, cells[at+i*step])
 		}
 	})
+}
+
+func (g groups) subtract(statistic *Grid) {
+	g.combine(statistic, func(v, s float64) float64 { return v - s })
+}
+func (g groups) divide(statistic *Grid) {
+	g.combine(statistic, func(v, s float64) float64 { return v / s })
+}
+
+// remove takes some slices of the mode out of the grid.
+func (g groups) remove(labels []string) *problem.Error {
+	if *g.Grid = *g.without(g.mode, labels); len(g.Cells) == 0 {
+		return problem.BadData("the step leaves no slice of axis %s", problem.Quote(g.Axes[g.mode].Name))
+	}
+	return nil
+}
+
+// lookup returns the statistic's value for each cell of a tensor with these axes, or nil if there is no statistic.
+func (g *Grid) lookup(axes tensor.Axes) func(index []int) float64 {
+	if g == nil {
+		return nil
+	}
+	aligned, strides := g.Align(axes), make([]int, len(axes))
+	for own, stride := range npy.Strides(aligned.Axes.Shape()) {
+		strides[axes.Mode(g.Axes[own].Name)] = stride
+	}
+	return func(index []int) float64 {
+		offset := 0
+		for mode, i := range index {
+			offset += i * strides[mode]
+		}
+		return aligned.Cells[offset]
+	}
 }

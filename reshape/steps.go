@@ -2,7 +2,6 @@ package reshape
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
@@ -30,97 +29,55 @@ type Step struct {
 	Drop *Drop `json:"drop,omitempty"`
 }
 
-// Clip bounds the values.
-type Clip struct {
-	// The least value.
-	Min *float64 `json:"min,omitempty"`
-	// The greatest value.
-	Max *float64 `json:"max,omitempty"`
+// operation is what a kind of step does.
+type operation interface {
+	// check refuses settings that do not suit a tensor with these axes.
+	check(axes tensor.Axes) *problem.Error
+	// apply changes the pass's grid, and keeps what it measured in the record.
+	apply(p *pass, record *Applied) *problem.Error
+	// inverse returns what undoes the step in a tensor with these axes, or nil if nothing can.
+	inverse(record Applied, axes tensor.Axes) cellFunc
+	// describe says what was done, as a clause in the past tense.
+	describe(record Applied) string
 }
 
-// Log takes a logarithm.
-type Log struct {
-	// Is added first.
-	Offset float64 `json:"offset,omitempty" jsonschema:"default=0"`
-}
+// cellFunc gives a new value to the cell at an index.
+type cellFunc func(v float64, index []int) float64
 
-// Center subtracts means.
-type Center struct {
-	// The axis.
-	Across string `json:"across" jsonschema:"required"`
-}
-
-// Scale divides slices.
-type Scale struct {
-	// The axis.
-	Within string `json:"within" jsonschema:"required"`
-	// The root mean square, or the largest absolute value.
-	By string `json:"by,omitempty" jsonschema:"enum=rms,enum=max,default=rms"`
-}
-
-// ZScore standardizes slices.
-type ZScore struct {
-	// The axis.
-	Within string `json:"within" jsonschema:"required"`
-}
-
-// Drop removes slices.
-type Drop struct {
-	// The axis.
-	Axis string `json:"axis" jsonschema:"required"`
-	// A slice goes if more than this share of its cells is missing.
-	MissingAbove float64 `json:"missing_above" jsonschema:"required,minimum=0,maximum=1"`
-}
-
-// axis returns the name of the axis that the step works on, if any, and the label of its control.
-func (s Step) axis() (name, control string) {
-	for name, control := range s.Subtract {
-		return name, control
+// operations returns one for each field that is set.
+func (s Step) operations() (all []operation) {
+	for axis, control := range s.Subtract {
+		all = append(all, subtract{axis, control})
 	}
-	switch {
-	case s.Center != nil:
-		name = s.Center.Across
-	case s.Scale != nil:
-		name = s.Scale.Within
-	case s.ZScore != nil:
-		name = s.ZScore.Within
-	case s.Drop != nil:
-		name = s.Drop.Axis
-	}
-	return name, ""
-}
-
-// across reports whether the step has a statistic for each fiber along its axis, rather than for each slice.
-func (s Step) across() bool { return s.Subtract != nil || s.Center != nil }
-
-// logarithm returns the step's offset, function and inverse, if it is one.
-func (s Step) logarithm() (log *Log, forward, back func(float64) float64) {
-	switch {
-	case s.Log10 != nil:
-		return s.Log10, math.Log10, func(v float64) float64 { return math.Pow(10, v) }
-	case s.Log2 != nil:
-		return s.Log2, math.Log2, math.Exp2
-	}
-	return s.Log, math.Log, math.Exp
-}
-
-func stepSetting(index int) string { return fmt.Sprintf("reshape.preprocess.%d", index) }
-
-func (s Step) check(index int, axes tensor.Axes) error {
-	set := len(s.Subtract)
-	for _, is := range []bool{s.Clip != nil, s.Log10 != nil, s.Log2 != nil, s.Log != nil, s.Center != nil, s.Scale != nil, s.ZScore != nil, s.Drop != nil} {
-		if is {
-			set++
+	for _, kind := range []struct {
+		set bool
+		operation
+	}{
+		{s.Clip != nil, s.Clip}, {s.Log10 != nil, base10(s.Log10)}, {s.Log2 != nil, base2(s.Log2)}, {s.Log != nil, baseE(s.Log)},
+		{s.Center != nil, s.Center}, {s.Scale != nil, s.Scale}, {s.ZScore != nil, s.ZScore}, {s.Drop != nil, s.Drop},
+	} {
+		if kind.set {
+			all = append(all, kind.operation)
 		}
 	}
-	log, _, _ := s.logarithm()
-	switch name, _ := s.axis(); {
-	case set != 1:
-		return problem.BadSetting(stepSetting(index), "a step does exactly one thing").WithHint("start each with its own dash")
-	case s.Clip != nil && (s.Clip.Min == nil && s.Clip.Max == nil || s.Clip.Min != nil && s.Clip.Max != nil && *s.Clip.Min > *s.Clip.Max):
-		return problem.BadSetting(stepSetting(index), "clip needs a min, a max, or a min below a max")
-	case s.Clip == nil && log == nil && axes.Mode(name) < 0:
-		return NoSuchAxis(stepSetting(index), name, axes.Names())
+	return all
+}
+
+// operation returns what the step does. The step must have passed check.
+func (s Step) operation() operation { return s.operations()[0] }
+
+func (s Step) check(position int, axes tensor.Axes) error {
+	if len(s.operations()) != 1 {
+		return blame(position, problem.BadSetting("", "a step does exactly one thing").WithHint("start each with its own dash"))
 	}
-	return nil
+	return blame(position, s.operation().check(axes))
+}
+
+// blame names the step that an error comes from.
+func blame(position int, fault *problem.Error) error {
+	if fault == nil {
+		return nil
+	}
+	fault.Setting = fmt.Sprintf("reshape.preprocess.%d", position)
+	return fault
 }

@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tpipe-dev/tpipe/internal/setting"
+
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/label"
@@ -16,6 +18,10 @@ import (
 
 // Build reads a source into a grid. It applies every setting but Preprocess.
 func Build(ctx context.Context, source *ingest.Source, opts Options, side Side) (*Grid, []problem.Warning, error) {
+	if err := setting.Check("reshape", opts); err != nil {
+		return nil, nil, err
+	}
+	opts = setting.Filled(opts)
 	known := &learned{dates: map[string]label.DateOrder{}, last: map[string][]string{}}
 	if source.IsArray() {
 		return buildFromArrays(ctx, source, opts, side, known)

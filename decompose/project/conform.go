@@ -1,6 +1,7 @@
 package project
 
 import (
+	"context"
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose"
@@ -16,7 +17,8 @@ type Conformed struct {
 }
 
 // Conform gives the new slices of an axis, in place, a model's preprocessing and its labels on the other axes.
-func Conform(g *reshape.Grid, earlier *decompose.Labelled, recipe *reshape.Recipe, axis string) (c Conformed, err error) {
+func Conform(ctx context.Context, g *reshape.Grid, earlier *decompose.Labelled, recipe *reshape.Recipe,
+	axis string) (c Conformed, err error) {
 	mode, err := checkAxes(g.Axes, earlier, axis)
 	if err != nil {
 		return c, err
@@ -27,7 +29,7 @@ func Conform(g *reshape.Grid, earlier *decompose.Labelled, recipe *reshape.Recip
 	}
 	known[mode] = g.Axes[mode]
 	c.Changes = decompose.Changes(known, g.Axes)
-	if c.Recipe, c.Warnings, err = recipe.Replay(g, axis); err != nil {
+	if c.Recipe, c.Warnings, err = recipe.Replay(ctx, g, axis); err != nil {
 		return c, err
 	}
 	*g = *g.Align(slices.Delete(slices.Clone(earlier.Axes), mode, mode+1))

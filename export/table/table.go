@@ -4,7 +4,6 @@ package table
 import (
 	"encoding/csv"
 	"io"
-	"math"
 	"strconv"
 
 	"github.com/tpipe-dev/tpipe/internal/frame"
@@ -56,7 +55,7 @@ func spell(c *frame.Column, row int) string {
 	case c.Text != nil:
 		return label.Guard(c.Text(row))
 	case c.Number != nil:
-		return spellNumber(c.Number(row))
+		return label.FormatFloat(c.Number(row), 64)
 	case c.Count != nil:
 		return strconv.Itoa(c.Count(row))
 	}
@@ -64,17 +63,4 @@ func spell(c *frame.Column, row int) string {
 		return strconv.FormatBool(value)
 	}
 	return ""
-}
-
-// spellNumber gives the shortest digits that read back as v.
-func spellNumber(v float64) string {
-	switch size := math.Abs(v); {
-	case math.IsNaN(v):
-		return ""
-	case math.IsInf(v, 1):
-		return "Inf"
-	case size >= 1e-4 && size < 1e15:
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
 }

@@ -16,9 +16,13 @@ import (
 	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
+// Type is NumPy's code for the type of an element, without the byte order: f4, i8, U12.
+type Type string
+
 // Reader reads one array.
 type Reader struct {
 	Shape []int
+	Type  Type
 	// Exact refuses a value that a float64 cannot hold.
 	Exact bool
 
@@ -94,7 +98,7 @@ func readHeader(r io.Reader) (text []byte, used int64, err error) {
 
 func (a *Reader) parseType() error {
 	if parts := simpleType.FindStringSubmatch(a.descr); parts != nil {
-		a.big, a.kind = parts[1] == ">", parts[2][0]
+		a.big, a.kind, a.Type = parts[1] == ">", parts[2][0], Type(parts[2]+parts[3])
 		a.width, _ = strconv.Atoi(parts[3])
 		if a.kind == 'U' {
 			a.width *= 4

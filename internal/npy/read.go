@@ -1,14 +1,14 @@
 package npy
 
 import (
+	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
 	"math"
 	"math/bits"
 	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 	"unsafe"
 
@@ -29,22 +29,22 @@ func Strides(shape []int) []int {
 	return strides
 }
 
-// Floats reads the whole array in row-major order.
+// Floats reads the whole of a small array, in row-major order.
 func (a *Reader) Floats() ([]float64, error) {
 	if err := limit.Cells(nil, a.Shape); err != nil {
 		return nil, err
 	}
 	cells := make([]float64, a.Len())
-	return cells, a.Read(cells, Strides(a.Shape))
+	return cells, a.Read(context.Background(), cells, Strides(a.Shape))
 }
 
 // Read puts the element with index i at dst[Σ i·strides].
-func (a *Reader) Read(dst []float64, strides []int) error {
+func (a *Reader) Read(ctx context.Context, dst []float64, strides []int) error {
 	to := a.newCursor(strides)
 	if slices.Equal(to.strides, Strides(to.shape)) {
-		return a.blocks(dst, nil)
+		return a.blocks(ctx, dst, nil)
 	}
-	return a.blocks(nil, func(cells []float64) error {
+	return a.blocks(ctx, nil, func(cells []float64) error {
 		for _, v := range cells {
 			dst[to.next()] = v
 		}
@@ -53,9 +53,9 @@ func (a *Reader) Read(dst []float64, strides []int) error {
 }
 
 // Each visits the element with index i with the offset Σ i·strides, and stops at the first error.
-func (a *Reader) Each(strides []int, visit func(offset int, v float64) error) error {
+func (a *Reader) Each(ctx context.Context, strides []int, visit func(offset int, v float64) error) error {
 	to := a.newCursor(strides)
-	return a.blocks(nil, func(cells []float64) (err error) {
+	return a.blocks(ctx, nil, func(cells []float64) (err error) {
 		for i := 0; i < len(cells) && err == nil; i++ {
 			err = visit(to.next(), cells[i])
 		}
@@ -64,7 +64,7 @@ func (a *Reader) Each(strides []int, visit func(offset int, v float64) error) er
 }
 
 // blocks reads the elements in the order of the file: for take or, if that is nil, straight into dst.
-func (a *Reader) blocks(dst []float64, take func([]float64) error) error {
+func (a *Reader) blocks(ctx context.Context, dst []float64, take func([]float64) error) error {
 	if a.IsText() {
 		return a.notNumbers()
 	}
@@ -75,7 +75,7 @@ func (a *Reader) blocks(dst []float64, take func([]float64) error) error {
 		if take == nil {
 			cells = dst[done:][:len(cells)]
 		}
-		err := a.readBlock(cells, raw)
+		err := cmp.Or(context.Cause(ctx), a.readBlock(cells, raw))
 		if err == nil && take != nil {
 			err = take(cells)
 		}
@@ -163,7 +163,7 @@ func (a *Reader) readBlock(cells []float64, raw []byte) error {
 
 // decoder returns the function that widens elements and reports whether all stayed exact, or nil if there is none.
 func (a *Reader) decoder() func(dst []float64, raw []byte) bool {
-	switch string(a.kind) + strconv.Itoa(a.width) {
+	switch a.Type {
 	case "b1", "u1":
 		return widen[uint8]
 	case "u2":
@@ -230,34 +230,4 @@ func narrowExtended(dst []float64, raw []byte) bool {
 		}
 	}
 	return exact
-}
-
-// Strings reads an array of labels, which may be text or numbers.
-func (a *Reader) Strings() ([]string, error) {
-	if a.Len() > limit.Labels || a.width > 4*limit.LabelBytes {
-		return nil, problem.BadData("its labels are past the limit of %d, each of %d bytes", limit.Labels, limit.LabelBytes)
-	}
-	var labels []string
-	if !a.IsText() {
-		numbers, err := a.Floats()
-		for _, v := range numbers {
-			labels = append(labels, strconv.FormatFloat(v, 'f', -1, 64))
-		}
-		return labels, err
-	}
-	raw := make([]byte, a.width)
-	for range a.Len() {
-		if _, err := io.ReadFull(a.body, raw); err != nil {
-			return nil, readError(err)
-		}
-		text := string(raw)
-		if a.kind == 'U' && a.width > 0 {
-			if a.big != bigHost {
-				swapEach(raw, 4)
-			}
-			text = string(unsafe.Slice((*rune)(unsafe.Pointer(&raw[0])), a.width/4))
-		}
-		labels = append(labels, strings.TrimRight(text, "\x00"))
-	}
-	return labels, a.finish()
 }

@@ -2,15 +2,16 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/pipelines"
 	"github.com/tpipe-dev/tpipe/reshape"
-	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Pipeline is a guess that has been tried on the data.
@@ -32,7 +33,7 @@ func Guess(ctx context.Context, paths ...string) (*Pipeline, error) {
 	}
 	var drafts []draft
 	if source.IsArray() {
-		drafts, err = draftArray(source)
+		drafts, err = draftArray(ctx, source)
 	} else {
 		drafts, err = draftTable(ctx, source)
 	}
@@ -81,8 +82,8 @@ func (d draft) try(ctx context.Context) *Pipeline {
 	return p
 }
 
-func draftArray(source *ingest.Source) ([]draft, error) {
-	arrays, err := source.Arrays()
+func draftArray(ctx context.Context, source *ingest.Source) ([]draft, error) {
+	arrays, err := source.Arrays(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -93,10 +94,10 @@ func draftArray(source *ingest.Source) ([]draft, error) {
 	if len(arrays) > 1 && len(d.Axes) == 0 {
 		d.Axes = []string{"file"}
 	}
-	if first.Axes == nil {
-		first.Axes = tensor.Numbered(make([]int, len(first.Shape))...).Names()
+	for mode, axis := range first.Axes {
+		d.Axes = append(d.Axes, cmp.Or(axis.Name, fmt.Sprint("mode_", mode)))
 	}
-	if d.Axes = append(d.Axes, first.Axes...); len(d.Axes) != 3 && len(d.Axes) != 4 {
+	if len(d.Axes) != 3 && len(d.Axes) != 4 {
 		return nil, problem.BadData("the array has shape %v, and a tensor needs three or four axes", first.Shape).At(first.String()).
 			WithHint("stack several with a {name} in the path, or make a table with tpipe convert")
 	}

@@ -22,6 +22,8 @@ type Axis struct {
 	Labels      []string     `json:"labels"`
 	Kind        Kind         `json:"-"`
 	Annotations []Annotation `json:"-"`
+	// LowerIsWorse lists the labels that are metrics such as throughput, where the input's format says so.
+	LowerIsWorse []string `json:"-"`
 }
 
 // Annotation is a column that describes an axis's slices, with one value per label.
@@ -104,7 +106,7 @@ func (axes Axes) LabelsAt(offset int) []string {
 
 // Take returns the axis with only the given slices, in that order. A slice of -1 gets empty text.
 func (a Axis) Take(slices []int) Axis {
-	taken := Axis{Name: a.Name, Labels: pick(a.Labels, slices), Kind: a.Kind}
+	taken := Axis{Name: a.Name, Labels: pick(a.Labels, slices), Kind: a.Kind, LowerIsWorse: a.LowerIsWorse}
 	for _, note := range a.Annotations {
 		taken.Annotations = append(taken.Annotations, Annotation{note.Name, pick(note.Values, slices)})
 	}

@@ -1,4 +1,4 @@
-package ingest
+package number
 
 import (
 	"encoding/binary"

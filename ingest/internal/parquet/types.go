@@ -1,4 +1,4 @@
-package ingest
+package parquet
 
 import (
 	"encoding/binary"
@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/x448/float16"
@@ -18,7 +20,7 @@ import (
 
 // decoderFor reads a column into values or, if that is nil, into labels.
 // Each type is spelled as it would be in a CSV file, so that both formats give one tensor.
-func decoderFor(c *schema.Column, values *valueTarget, labels *labelColumn) columnDecoder {
+func decoderFor(c *schema.Column, values *valueTarget, labels *batch.Labels) columnDecoder {
 	logical := c.LogicalType()
 	switch c.PhysicalType() {
 	case parquet.Types.Int32:
@@ -26,9 +28,9 @@ func decoderFor(c *schema.Column, values *valueTarget, labels *labelColumn) colu
 	case parquet.Types.Int64:
 		return integers[int64](logical, 64, values, labels)
 	case parquet.Types.Float:
-		return scalars(values, labels, widen[float32], func(v float32) string { return spellFloat(float64(v), 32) })
+		return scalars(values, labels, widen[float32], func(v float32) string { return label.FromFloat(float64(v), 32) })
 	case parquet.Types.Double:
-		return scalars(values, labels, widen[float64], func(v float64) string { return spellFloat(v, 64) })
+		return scalars(values, labels, widen[float64], func(v float64) string { return label.FromFloat(v, 64) })
 	case parquet.Types.Int96:
 		return scalars(values, labels, nil, func(v parquet.Int96) string { return label.FormatDate(v.ToTime()) })
 	case parquet.Types.Boolean:
@@ -40,7 +42,7 @@ func decoderFor(c *schema.Column, values *valueTarget, labels *labelColumn) colu
 	}
 }
 
-func scalars[T comparable](values *valueTarget, labels *labelColumn, plain func([]float64, []T), spell func(T) string) columnDecoder {
+func scalars[T comparable](values *valueTarget, labels *batch.Labels, plain func([]float64, []T), spell func(T) string) columnDecoder {
 	if values == nil {
 		return scalarsAsLabels(labels, spell)
 	}
@@ -56,24 +58,12 @@ func widenBool(dst []float64, values []bool) {
 	}
 }
 
-func spellFloat(v float64, bits int) string {
-	switch size := math.Abs(v); {
-	case math.IsNaN(v):
-		return ""
-	case v == 0:
-		return "0"
-	case size < 1e-4 || size >= 1e16:
-		return strconv.FormatFloat(v, 'e', -1, bits)
-	}
-	return strconv.FormatFloat(v, 'f', -1, bits)
-}
-
-func integers[T int32 | int64](logical schema.LogicalType, bits int, values *valueTarget, labels *labelColumn) columnDecoder {
+func integers[T int32 | int64](logical schema.LogicalType, bits int, values *valueTarget, labels *batch.Labels) columnDecoder {
 	var plain func([]float64, []T)
 	spell := spellInteger(logical, bits)
 	if spell == nil {
 		spell = func(v int64) string { return strconv.FormatInt(v, 10) }
-		if values == nil || !values.numbers.exact {
+		if values == nil || !values.numbers.Exact {
 			plain = widen[T]
 		}
 	}
@@ -122,7 +112,7 @@ func spellDecimal(unscaled *big.Int, scale int32) string {
 	return text
 }
 
-func byteStrings[T ~[]byte](logical schema.LogicalType, values *valueTarget, labels *labelColumn) columnDecoder {
+func byteStrings[T ~[]byte](logical schema.LogicalType, values *valueTarget, labels *batch.Labels) columnDecoder {
 	spell := spellBytes(logical, values == nil)
 	if values == nil {
 		return bytesAsLabels[T](labels, spell)
@@ -144,9 +134,9 @@ func spellBytes(logical schema.LogicalType, asLabel bool) func(string) string {
 		return func(raw string) string {
 			v := float64(float16.Frombits(binary.LittleEndian.Uint16([]byte(raw))).Float32())
 			if asLabel {
-				return spellFloat(v, 32)
+				return label.FromFloat(v, 32)
 			}
-			return strconv.FormatFloat(v, 'g', -1, 64)
+			return label.FormatFloat(v, 64)
 		}
 	case schema.UUIDLogicalType:
 		return func(raw string) string {

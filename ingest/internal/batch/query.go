@@ -1,4 +1,4 @@
-package ingest
+package batch
 
 import (
 	"fmt"
@@ -29,11 +29,11 @@ type Span struct {
 	Except []string `json:"except,omitempty"`
 }
 
-// named returns the columns that a file's header must hold.
-func (q Query) named(f File) []string {
+// Named returns the columns that a file's header must hold.
+func (q Query) Named(f File) []string {
 	names := slices.DeleteFunc(slices.Clone(q.Labels), func(name string) bool {
-		_, inPath := f.Field(name)
-		return inPath
+		_, InPath := f.Field(name)
+		return InPath
 	})
 	if v := q.Values; v != nil {
 		names = slices.Concat(names, v.Columns, []string{v.From, v.To}, v.Except)
@@ -41,8 +41,8 @@ func (q Query) named(f File) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// header is the names of a file's columns.
-type header struct {
+// Header is the names of a file's columns.
+type Header struct {
 	names   []string
 	unnamed []bool
 	places  map[string][]int // by folded name
@@ -50,12 +50,12 @@ type header struct {
 
 var noName = regexp.MustCompile(`^(Unnamed: \d+|__index_level_\d+__)?$`) // as pandas spells it
 
-func (o Options) newHeader(cells []string) header {
+func (r Request) NewHeader(cells []string) Header {
 	renames := map[string]string{}
-	for from, to := range o.Columns {
+	for from, to := range r.Renames {
 		renames[label.Fold(from)] = to
 	}
-	h := header{names: make([]string, len(cells)), unnamed: make([]bool, len(cells)), places: map[string][]int{}}
+	h := Header{names: make([]string, len(cells)), unnamed: make([]bool, len(cells)), places: map[string][]int{}}
 	for i, cell := range cells {
 		spelled := label.Unguard(label.Trim(cell))
 		name := spelled
@@ -76,61 +76,61 @@ func (o Options) newHeader(cells []string) header {
 	return h
 }
 
-func (h header) lacks(names []string) []string {
+func (h Header) Lacks(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return h.places[label.Fold(name)] != nil })
 }
 
-func (h header) explainLack(lacking []string) *problem.Error {
+func (h Header) explainLack(lacking []string) *problem.Error {
 	return problem.BadSetting("", "there is no column %s; did you mean %s?", problem.Quote(lacking[0]), problem.Quote(problem.Nearest(lacking[0], h.names))).
 		WithHint("the columns are %s", problem.List(h.names))
 }
 
-// layout says where in a file a query's columns are.
-type layout struct {
-	labelNames []string
-	labels     []int // a column, or inPath
-	valueNames []string
-	values     []int
+// Layout says where in a file a query's columns are.
+type Layout struct {
+	LabelNames   []string
+	LabelColumns []int // a column, or InPath
+	Names        []string
+	ValueColumns []int
 }
 
-const inPath = -1
+const InPath = -1
 
-func (h header) lay(q Query, f File) (layout, *problem.Error) {
-	if lacking := h.lacks(q.named(f)); len(lacking) > 0 {
-		return layout{}, h.explainLack(lacking)
+func (h Header) Lay(q Query, f File) (Layout, *problem.Error) {
+	if lacking := h.Lacks(q.Named(f)); len(lacking) > 0 {
+		return Layout{}, h.explainLack(lacking)
 	}
 	if err := h.checkUnique(q, f); err != nil {
-		return layout{}, err
+		return Layout{}, err
 	}
-	l, taken := layout{labelNames: slices.Clone(q.Labels)}, make([]bool, len(h.names))
+	l, taken := Layout{LabelNames: slices.Clone(q.Labels)}, make([]bool, len(h.names))
 	for _, name := range q.Labels {
-		column := inPath
+		column := InPath
 		if _, ok := f.Field(name); !ok {
 			column = h.place(name)
 			taken[column] = true
 		}
-		l.labels = append(l.labels, column)
+		l.LabelColumns = append(l.LabelColumns, column)
 	}
 	if q.Values != nil {
-		if l.values = h.span(*q.Values, taken); len(l.values) == 0 {
+		if l.ValueColumns = h.span(*q.Values, taken); len(l.ValueColumns) == 0 {
 			return l, problem.BadSetting("", "reshape.wide selects no column").WithHint("the columns are %s", problem.List(h.names))
 		}
 	}
-	for _, column := range l.values {
-		l.valueNames = append(l.valueNames, h.names[column])
+	for _, column := range l.ValueColumns {
+		l.Names = append(l.Names, h.names[column])
 		taken[column] = true
 	}
 	for column, name := range h.names {
 		if q.Rest && !taken[column] {
-			l.labelNames = append(l.labelNames, name)
-			l.labels = append(l.labels, column)
+			l.LabelNames = append(l.LabelNames, name)
+			l.LabelColumns = append(l.LabelColumns, column)
 		}
 	}
 	return l, nil
 }
 
-func (h header) checkUnique(q Query, f File) *problem.Error {
-	for _, name := range q.named(f) {
+func (h Header) checkUnique(q Query, f File) *problem.Error {
+	for _, name := range q.Named(f) {
 		if places := h.places[label.Fold(name)]; h.place(name) < 0 && (q.Values == nil || !slices.Contains(q.Values.Except, name)) {
 			return problem.BadData("columns %d and %d are both called %s", places[0]+1, places[1]+1, problem.Quote(name)).
 				WithHint("rename one in the file")
@@ -146,7 +146,7 @@ func (h header) checkUnique(q Query, f File) *problem.Error {
 }
 
 // place returns the column with a name, or -1 if several have it and the exact spelling does not tell them apart.
-func (h header) place(name string) int {
+func (h Header) place(name string) int {
 	places := h.places[label.Fold(name)]
 	if len(places) > 1 {
 		places = slices.DeleteFunc(slices.Clone(places), func(i int) bool { return h.names[i] != name })
@@ -157,7 +157,7 @@ func (h header) place(name string) int {
 	return places[0]
 }
 
-func (h header) span(s Span, taken []bool) (columns []int) {
+func (h Header) span(s Span, taken []bool) (columns []int) {
 	for _, name := range s.Columns {
 		columns = append(columns, h.place(name))
 	}

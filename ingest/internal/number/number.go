@@ -1,4 +1,5 @@
-package ingest
+// Package number reads numbers as people and programs write them.
+package number
 
 import (
 	"errors"
@@ -13,26 +14,34 @@ import (
 )
 
 // Cause is why a value could not be read. The zero value means that it could.
-type Cause struct{ what, hint string }
+type Cause struct{ What, Hint string }
 
 var (
 	notNumber = &Cause{"is not a number", "if it marks a missing value, add it to ingest.missing"}
-	twoWays   = &Cause{"could have a decimal mark or a thousands separator", `set ingest.decimal to "." or ","`}
+	TwoWays   = &Cause{"could have a decimal mark or a thousands separator", `set ingest.decimal to "." or ","`}
 	otherMark = &Cause{"has another decimal mark than the rest of the file", `correct it, or set ingest.decimal to "." or ","`}
 	rounded   = &Cause{"has more digits than a float64 holds", "round it yourself first"}
 )
 
-// numbers reads the values of one file.
-type numbers struct {
-	mark    byte // the decimal mark; 0 if the file does not show it
+// Parser reads the values of one file.
+type Parser struct {
+	Mark    byte // the decimal mark; 0 if the file does not show it
 	markers map[string]bool
-	exact   bool
+	Exact   bool
 }
 
-func (s *Source) newNumbers(mark byte) *numbers {
-	n := &numbers{mark: mark, exact: s.Exact, markers: map[string]bool{}}
+// Options say how a source's numbers are written.
+type Options struct {
+	Missing []string // more markers for a missing value
+	Decimal string   // the decimal mark, if it is stated
+	Exact   bool     // refuse a value that a float64 would round
+}
+
+// Parser returns the parser for a file with a decimal mark.
+func (s Options) Parser(mark byte) *Parser {
+	n := &Parser{Mark: mark, Exact: s.Exact, markers: map[string]bool{}}
 	if s.Decimal != "" {
-		n.mark = s.Decimal[0]
+		n.Mark = s.Decimal[0]
 	}
 	for _, marker := range append([]string{"", "NA", "N/A", "#N/A", "NaN", "-NaN", "null", "<NA>"}, s.Missing...) {
 		n.markers[label.Fold(marker)] = true
@@ -40,16 +49,16 @@ func (s *Source) newNumbers(mark byte) *numbers {
 	return n
 }
 
-// parse returns NaN for a missing value.
-func (n *numbers) parse(field []byte) (float64, *Cause) {
+// Parse returns NaN for a missing value.
+func (n *Parser) Parse(field []byte) (float64, *Cause) {
 	if len(field) == 0 {
 		return math.NaN(), nil
 	}
-	if v, ok := parseDecimal(field, n.mark); ok && n.mark != 0 && (!n.exact || math.Abs(v) < 1<<53) {
+	if v, ok := parseDecimal(field, n.Mark); ok && n.Mark != 0 && (!n.Exact || math.Abs(v) < 1<<53) {
 		return v, nil
 	}
 	text := unsafe.String(&field[0], len(field))
-	if last := field[len(field)-1]; n.mark == '.' && !n.exact && '0' <= last && last <= '9' && !mayBeGoSyntax(text) {
+	if last := field[len(field)-1]; n.Mark == '.' && !n.Exact && '0' <= last && last <= '9' && !mayBeGoSyntax(text) {
 		if v, err := strconv.ParseFloat(text, 64); err == nil {
 			return v, nil
 		}
@@ -64,7 +73,7 @@ func mayBeGoSyntax(text string) bool {
 
 var typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", " ", "'", " ")
 
-func (n *numbers) parseAsWritten(text string) (float64, *Cause) {
+func (n *Parser) parseAsWritten(text string) (float64, *Cause) {
 	if strings.ContainsFunc(text, func(r rune) bool { return (r < '+' || r > '9') && r|0x20 != 'e' }) || n.markers[text] {
 		folded := label.Fold(text)
 		if n.markers[folded] {
@@ -80,7 +89,7 @@ func (n *numbers) parseAsWritten(text string) (float64, *Cause) {
 		return math.NaN(), cause
 	}
 	v, cause := parsePlain(text)
-	if n.exact && cause == nil && math.Abs(v) >= 1<<53 && !math.IsInf(v, 0) {
+	if n.Exact && cause == nil && math.Abs(v) >= 1<<53 && !math.IsInf(v, 0) {
 		if whole, ok := new(big.Int).SetString(text, 10); ok && whole.String() != strconv.FormatFloat(v, 'f', 0, 64) {
 			return math.NaN(), rounded
 		}
@@ -117,12 +126,12 @@ func under(mark byte, text string) (string, bool) {
 	return text, cause == nil
 }
 
-func (n *numbers) plain(text string) (string, *Cause) {
-	if n.mark != 0 {
-		if plain, ok := under(n.mark, text); ok {
+func (n *Parser) plain(text string) (string, *Cause) {
+	if n.Mark != 0 {
+		if plain, ok := under(n.Mark, text); ok {
 			return plain, nil
 		}
-		if _, ok := under(opposite(n.mark), text); ok {
+		if _, ok := under(opposite(n.Mark), text); ok {
 			return "", otherMark
 		}
 		return "", notNumber
@@ -131,7 +140,7 @@ func (n *numbers) plain(text string) (string, *Cause) {
 	comma, byComma := under(',', text)
 	switch {
 	case byPoint && byComma && point != comma:
-		return "", twoWays
+		return "", TwoWays
 	case byPoint:
 		return point, nil
 	case byComma:
@@ -140,13 +149,13 @@ func (n *numbers) plain(text string) (string, *Cause) {
 	return "", notNumber
 }
 
-// evidence counts the values that show a file's decimal mark.
-type evidence struct {
+// Evidence counts the values that show a file's decimal mark.
+type Evidence struct {
 	point, comma             int // numbers under that mark alone
 	likelyPoint, likelyComma int // such as 1.234, and 1,234
 }
 
-func (e *evidence) add(text string) {
+func (e *Evidence) Add(text string) {
 	if !strings.ContainsAny(text, ".,") {
 		return
 	}
@@ -165,10 +174,10 @@ func (e *evidence) add(text string) {
 	}
 }
 
-func (e *evidence) enough() bool { return e.point+e.comma >= 200 }
+func (e *Evidence) Enough() bool { return e.point+e.comma >= 200 }
 
-// mark returns 0 if there is doubt. Semicolons come from the places that write 1.234 for a thousand and more.
-func (e *evidence) mark(separator byte) byte {
+// Mark returns 0 if there is doubt. Semicolons come from the places that write 1.234 for a thousand and more.
+func (e *Evidence) Mark(separator byte) byte {
 	switch {
 	case e.comma > e.point+e.likelyPoint, separator == ';' && e.point == 0 && 4*e.comma > e.likelyPoint:
 		return ','
@@ -180,12 +189,36 @@ func (e *evidence) mark(separator byte) byte {
 
 var commaDecimal = regexp.MustCompile(`^-?\d+,\d+(?:[eE][-+]?\d+)?$`)
 
-// cleanLabel undoes what a spreadsheet, or tpipe, did to a label on saving it.
-func cleanLabel(commaDecimals bool) func(string) string {
+// CleanLabel undoes What a spreadsheet, or tpipe, did to a label on saving it.
+func CleanLabel(commaDecimals bool) func(string) string {
 	return func(text string) string {
 		if text = label.Unguard(strings.TrimSpace(text)); commaDecimals && commaDecimal.MatchString(text) {
 			return strings.Replace(text, ",", ".", 1)
 		}
 		return text
+	}
+}
+
+// Sentinels are the numbers that mark a missing value.
+type Sentinels []float64
+
+func (o Options) Sentinels() (s Sentinels) {
+	for _, marker := range o.Missing {
+		if v, ok := label.Number(marker); ok {
+			s = append(s, v, float64(float32(v))) // as a file of single precision holds it
+		} else if strings.HasSuffix(strings.TrimSuffix(label.Fold(marker), "inity"), "inf") {
+			s = append(s, math.Inf(1), math.Inf(-1))
+		}
+	}
+	return s
+}
+
+func (s Sentinels) Blank(values []float64) {
+	for _, marker := range s {
+		for i, v := range values {
+			if v == marker {
+				values[i] = math.NaN()
+			}
+		}
 	}
 }

@@ -1,4 +1,5 @@
-package ingest
+// Package delimited reads CSV and its relatives.
+package delimited
 
 import (
 	"bytes"
@@ -7,23 +8,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+	"github.com/tpipe-dev/tpipe/ingest/internal/number"
+	"github.com/tpipe-dev/tpipe/ingest/internal/textfile"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
-// scanText parses chunks side by side, and visits them in order.
-func (s *Source) scanText(ctx context.Context, f File, q Query, visit visitor) error {
-	in, err := s.openStream(f)
+// Scan parses chunks side by side, and visits them in order.
+func Scan(ctx context.Context, s batch.Request, visit batch.Visitor) error {
+	in, err := textfile.Open(s.File, s.Encoding)
 	if err != nil {
 		return err
 	}
-	defer in.close()
-	d, err := s.readDialect(in, q)
+	defer in.Close()
+	d, err := readDialect(s, in)
 	if err != nil {
 		return err
 	}
-	depth := min(2*s.Cores()+1, 16)
+	depth := min(2*s.Threads+1, 16)
 	idle, queued := make(chan *textParser, depth), make(chan *textParser, depth)
 	for stream := range depth {
 		idle <- &textParser{dialect: d, stream: stream, done: make(chan error, 1)}
@@ -31,15 +36,15 @@ func (s *Source) scanText(ctx context.Context, f File, q Query, visit visitor) e
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(queued)
-		return deal(ctx, in, idle, queued)
+		return deal(ctx, s.File, in, idle, queued)
 	})
 	group.Go(func() error {
 		for p := range queued {
 			if err := <-p.done; err != nil {
 				return err
 			}
-			s.sentinels().blank(p.cells)
-			if err := visit(p.seal(len(p.lines)), p.share); err != nil {
+			s.Numbers.Sentinels().Blank(p.Cells)
+			if err := visit(p.Seal(len(p.Lines)), p.share); err != nil {
 				return err
 			}
 			idle <- p
@@ -50,21 +55,21 @@ func (s *Source) scanText(ctx context.Context, f File, q Query, visit visitor) e
 }
 
 // deal gives each chunk to an idle parser.
-func deal(ctx context.Context, in *stream, idle <-chan *textParser, queued chan<- *textParser) error {
-	for !in.ended || len(in.pending) > 0 {
+func deal(ctx context.Context, f batch.File, in *textfile.Stream, idle <-chan *textParser, queued chan<- *textParser) error {
+	for !in.Ended || len(in.Pending) > 0 {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case p := <-idle:
-			n, err := in.whole(chunkBytes, p.dialect.separator)
+			n, err := in.Whole(textfile.ChunkBytes, func(text []byte) int { return lastRecordEnd(text, p.dialect.separator) })
 			if err != nil {
 				return err
 			}
-			if p.rows == nil {
-				p.start(in.name)
+			if p.Builder == nil {
+				p.start(f)
 			}
-			p.first, p.share = in.line, in.share()
-			p.chunk = in.take(n, p.chunk)
+			p.First, p.share = in.Line, in.Share()
+			p.chunk = in.Take(n, p.chunk)
 			go func() { p.done <- p.parse() }()
 			queued <- p
 		}
@@ -74,11 +79,11 @@ func deal(ctx context.Context, in *stream, idle <-chan *textParser, queued chan<
 
 // textParser turns chunks into one stream of batches.
 type textParser struct {
-	*rows
+	*batch.Builder
 	dialect   *dialect
 	stream    int
 	records   records
-	interners []*interner
+	interners []*batch.Interner
 	needed    int // fields that a row must have
 
 	chunk []byte
@@ -86,22 +91,22 @@ type textParser struct {
 	done  chan error
 }
 
-func (p *textParser) start(f File) {
+func (p *textParser) start(f batch.File) {
 	d := p.dialect
-	p.rows = newRows(d.layout, f, p.stream)
+	p.Builder = batch.NewBuilder(d.Layout, f, p.stream)
 	p.records.separator = d.separator
-	for _, c := range p.columns {
-		p.interners = append(p.interners, newInterner(c, cleanLabel(d.numbers.mark == ',' || d.numbers.mark == 0 && d.separator == ';')))
+	for _, c := range p.Dictionaries {
+		p.interners = append(p.interners, batch.NewInterner(c, number.CleanLabel(d.numbers.Mark == ',' || d.numbers.Mark == 0 && d.separator == ';')))
 	}
-	p.needed = slices.Max(slices.Concat(p.labels, p.values, []int{0})) + 1
+	p.needed = slices.Max(slices.Concat(p.LabelColumns, p.ValueColumns, []int{0})) + 1
 }
 
 func (p *textParser) parse() error {
-	p.lines = append(p.lines, 0)[:0]
-	p.cells = p.cells[:0]
+	p.Lines = append(p.Lines, 0)[:0]
+	p.Cells = p.Cells[:0]
 	p.Faults = p.Faults[:0]
-	for _, c := range p.columns {
-		c.codes = c.codes[:0]
+	for _, c := range p.Dictionaries {
+		c.Codes = c.Codes[:0]
 	}
 	for p.records.reset(p.chunk); len(p.records.text) > 0; {
 		fields, err := p.records.next()
@@ -115,15 +120,15 @@ func (p *textParser) parse() error {
 			continue
 		}
 		if !p.addLabels(fields) {
-			return p.labelError(p.place())
+			return p.LabelError(p.place())
 		}
-		p.lines = append(p.lines, p.records.line)
+		p.Lines = append(p.Lines, p.records.line)
 	}
 	return nil
 }
 
 func (p *textParser) place() string {
-	return (&Batch{file: p.file, first: p.first, lines: []int32{p.records.line}}).Place(0)
+	return (&batch.Batch{File: p.File, First: p.First, Lines: []int32{p.records.line}}).Place(0)
 }
 
 // even pads or trims a row of another width than the header, where that cannot shift a value.
@@ -132,12 +137,12 @@ func (p *textParser) even(fields [][]byte) ([][]byte, *problem.Error) {
 	switch {
 	case len(fields) > width && blank(fields[width:]...):
 		return fields[:width], nil
-	case isRemark(fields) && len(p.values) > 0 && width > 2:
+	case isRemark(fields) && len(p.ValueColumns) > 0 && width > 2:
 		return make([][]byte, width), nil
 	case len(fields) > width:
 		return nil, problem.BadData("the row has %d fields, and the header has %d", len(fields), width).
 			WithHint("put quotes around a label or number that holds %q", p.dialect.separator)
-	case len(fields) < p.needed && len(p.values) > 0 && !blank(fields...):
+	case len(fields) < p.needed && len(p.ValueColumns) > 0 && !blank(fields...):
 		return nil, problem.BadData("the row has %d fields, and the header has %d", len(fields), width).
 			WithHint("give a missing value an empty field; if this is the last row, the file may be cut short")
 	}
@@ -151,18 +156,18 @@ func isRemark(fields [][]byte) bool {
 
 // addValues reports whether the row counts. A blank one does not, nor the header of a file that was appended.
 func (p *textParser) addValues(fields [][]byte) bool {
-	start, faults, valued := len(p.cells), len(p.Faults), false
-	for _, column := range p.values {
-		v, cause := p.dialect.numbers.parse(fields[column])
+	start, faults, valued := len(p.Cells), len(p.Faults), false
+	for _, column := range p.ValueColumns {
+		v, cause := p.dialect.numbers.Parse(fields[column])
 		if cause != nil {
-			p.Faults = append(p.Faults, Fault{len(p.cells), strings.TrimSpace(string(fields[column])), *cause})
+			p.Faults = append(p.Faults, batch.Fault{Index: len(p.Cells), Text: strings.TrimSpace(string(fields[column])), Cause: *cause})
 		}
-		p.cells, valued = append(p.cells, v), valued || !math.IsNaN(v)
+		p.Cells, valued = append(p.Cells, v), valued || !math.IsNaN(v)
 	}
-	if valued && len(p.values) == 1 || !blank(fields...) && !p.isHeader(fields) {
+	if valued && len(p.ValueColumns) == 1 || !blank(fields...) && !p.isHeader(fields) {
 		return true
 	}
-	p.cells, p.Faults = p.cells[:start], p.Faults[:faults]
+	p.Cells, p.Faults = p.Cells[:start], p.Faults[:faults]
 	return false
 }
 
@@ -173,13 +178,13 @@ func (p *textParser) isHeader(fields [][]byte) bool {
 }
 
 func (p *textParser) addLabels(fields [][]byte) bool {
-	for i, column := range p.labels {
-		if column == inPath {
+	for i, column := range p.LabelColumns {
+		if column == batch.InPath {
 			continue
 		}
 		n := p.interners[i]
-		n.codes = append(n.codes, n.code(fields[column]))
-		if n.err != nil {
+		n.Codes = append(n.Codes, n.Code(fields[column]))
+		if n.Err != nil {
 			return false
 		}
 	}

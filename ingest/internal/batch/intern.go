@@ -1,10 +1,10 @@
-package ingest
+package batch
 
 import "encoding/binary"
 
-// interner finds the code of a label from its bytes in the file.
-type interner struct {
-	*labelColumn
+// Interner finds the code of a label from its bytes in the file.
+type Interner struct {
+	*Labels
 	clean     func(string) string
 	known     map[string]int32
 	raw       []string // by code
@@ -19,11 +19,11 @@ type memo struct {
 	length      int32 // plus one, so that an unused memo matches nothing
 }
 
-func newInterner(c *labelColumn, clean func(string) string) *interner {
-	return &interner{labelColumn: c, clean: clean, known: map[string]int32{}, recent: make([]memo, 16)}
+func NewInterner(c *Labels, clean func(string) string) *Interner {
+	return &Interner{Labels: c, clean: clean, known: map[string]int32{}, recent: make([]memo, 16)}
 }
 
-func (n *interner) code(text []byte) int32 {
+func (n *Interner) Code(text []byte) int32 {
 	var first, last uint64
 	switch length := len(text); {
 	case length >= 8:
@@ -47,12 +47,12 @@ func (n *interner) code(text []byte) int32 {
 	return m.code
 }
 
-func (n *interner) lookUp(text []byte) int32 {
+func (n *Interner) lookUp(text []byte) int32 {
 	const spare, most = 32, 1 << 15
 	code, ok := n.known[string(text)]
 	if !ok {
 		raw := string(text)
-		code = n.define(n.clean(raw))
+		code = n.Define(n.clean(raw))
 		n.known[raw], n.raw = code, append(n.raw, raw)
 		return code
 	}

@@ -1,4 +1,4 @@
-package ingest
+package delimited
 
 import (
 	"bytes"
@@ -6,16 +6,20 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+	"github.com/tpipe-dev/tpipe/ingest/internal/number"
+	"github.com/tpipe-dev/tpipe/ingest/internal/textfile"
+
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
 // dialect is how one text file is written.
 type dialect struct {
-	layout
+	batch.Layout
 	separator byte
 	titles    []string // the header's cells
-	numbers   *numbers
+	numbers   *number.Parser
 }
 
 // candidate is a row that may be the header, under one separator.
@@ -29,34 +33,34 @@ type candidate struct {
 const separators = ",;\t|"
 
 // readDialect finds the header, and leaves the stream at the row after it.
-func (s *Source) readDialect(in *stream, q Query) (*dialect, error) {
+func readDialect(s batch.Request, in *textfile.Stream) (*dialect, error) {
 	const headBytes = 1 << 20
-	n, err := in.whole(int(min(headBytes, 16*in.size+1)), 0)
+	n, err := in.Whole(int(min(headBytes, 16*in.Size+1)), textfile.LastLineEnd)
 	if err != nil {
 		return nil, err
 	}
-	head := in.pending[:n]
+	head := in.Pending[:n]
 	if err := checkText(head); err != nil {
-		return nil, err.At(in.name.String())
+		return nil, err.At(s.File.String())
 	}
-	found := s.findHeader(head, q.named(in.name))
+	found := findHeader(s, head, s.Query.Named(s.File))
 	if len(found.cells) > limit.Columns {
-		return nil, problem.BadData("its %d columns are past the limit of %d", len(found.cells), limit.Columns).At(in.place(found.line))
+		return nil, problem.BadData("its %d columns are past the limit of %d", len(found.cells), limit.Columns).At(in.Place(found.line))
 	}
-	l, fault := s.newHeader(found.cells).lay(q, in.name)
+	l, fault := s.NewHeader(found.cells).Lay(s.Query, s.File)
 	if fault != nil {
 		if !utf8.ValidString(strings.Join(found.cells, "")) {
-			fault = problem.BadData("%s The header is not UTF-8", fault.Message).WithHint("%s", encodingHint)
+			fault = problem.BadData("%s The header is not UTF-8", fault.Message).WithHint("%s", batch.EncodingHint)
 		}
-		return nil, fault.At(in.place(found.line))
+		return nil, fault.At(in.Place(found.line))
 	}
-	if i := slices.IndexFunc(l.valueNames, func(name string) bool { return !utf8.ValidString(name) }); i >= 0 {
-		return nil, problem.BadData("column %s is not UTF-8", problem.Quote(l.valueNames[i])).
-			At(in.place(found.line)).
-			WithHint("%s", encodingHint)
+	if i := slices.IndexFunc(l.Names, func(name string) bool { return !utf8.ValidString(name) }); i >= 0 {
+		return nil, problem.BadData("column %s is not UTF-8", problem.Quote(l.Names[i])).
+			At(in.Place(found.line)).
+			WithHint("%s", batch.EncodingHint)
 	}
-	d := &dialect{layout: l, separator: found.separator, titles: found.cells, numbers: s.newNumbers(found.decimalMark(l))}
-	in.take(len(head)-len(found.body), nil)
+	d := &dialect{Layout: l, separator: found.separator, titles: found.cells, numbers: s.Numbers.Parser(found.decimalMark(l))}
+	in.Take(len(head)-len(found.body), nil)
 	return d, nil
 }
 
@@ -74,12 +78,12 @@ func checkText(head []byte) *problem.Error {
 }
 
 // findHeader returns the first row that holds all the names or, failing that, the row that comes nearest.
-func (s *Source) findHeader(head []byte, names []string) candidate {
+func findHeader(s batch.Request, head []byte, names []string) candidate {
 	best := guessHeader(head)
 	if len(names) == 0 {
 		return best
 	}
-	fewest := len(s.newHeader(best.cells).lacks(names))
+	fewest := len(s.NewHeader(best.cells).Lacks(names))
 	for _, separator := range []byte(separators) {
 		r := records{splitter: splitter{separator: separator}}
 		r.reset(head)
@@ -89,7 +93,7 @@ func (s *Source) findHeader(head []byte, names []string) candidate {
 				continue
 			}
 			c := candidate{separator, texts(fields), r.line, r.text}.withRowNames()
-			if lacking := len(s.newHeader(c.cells).lacks(names)); lacking < fewest ||
+			if lacking := len(s.NewHeader(c.cells).Lacks(names)); lacking < fewest ||
 				lacking == 0 && len(c.cells) >= len(best.cells) && filled(c.cells) > 1 {
 				best, fewest = c, lacking
 			}
@@ -173,20 +177,20 @@ func (c candidate) withRowNames() candidate {
 }
 
 // decimalMark judges from the first values. Where a table has none, its labels tell.
-func (c candidate) decimalMark(l layout) byte {
-	var e evidence
-	columns := l.values
+func (c candidate) decimalMark(l batch.Layout) byte {
+	var e number.Evidence
+	columns := l.ValueColumns
 	if len(columns) == 0 {
-		columns = l.labels
+		columns = l.LabelColumns
 	}
 	r := records{splitter: splitter{separator: c.separator}}
-	for r.reset(c.body); len(r.text) > 0 && !e.enough(); {
+	for r.reset(c.body); len(r.text) > 0 && !e.Enough(); {
 		fields, _ := r.next()
 		for _, column := range columns {
-			if column != inPath && column < len(fields) {
-				e.add(string(fields[column]))
+			if column != batch.InPath && column < len(fields) {
+				e.Add(string(fields[column]))
 			}
 		}
 	}
-	return e.mark(c.separator)
+	return e.Mark(c.separator)
 }

@@ -1,4 +1,4 @@
-package ingest
+package delimited
 
 import (
 	"bufio"
@@ -181,4 +181,17 @@ func blank(fields ...[]byte) bool {
 		}
 	}
 	return true
+}
+
+func lastRecordEnd(text []byte, separator byte) (end int) {
+	if separator == 0 || bytes.IndexByte(text, '"') < 0 {
+		return bytes.LastIndexByte(text, '\n') + 1
+	}
+	for {
+		n, _ := recordEnd(text[end:], separator)
+		if n < 0 {
+			return end
+		}
+		end += n + 1
+	}
 }

@@ -1,4 +1,4 @@
-package ingest
+package parquet
 
 import (
 	"cmp"
@@ -6,11 +6,14 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+	"github.com/tpipe-dev/tpipe/ingest/internal/number"
+
 	"github.com/apache/arrow-go/v18/parquet/file"
 )
 
 // columnDecoder reads the next rows of a Parquet column into a batch.
-type columnDecoder func(r file.ColumnChunkReader, rows int) ([]Fault, error)
+type columnDecoder func(r file.ColumnChunkReader, rows int) ([]batch.Fault, error)
 
 // pages reads a column whose physical type is T.
 type pages[T any] struct {
@@ -58,35 +61,35 @@ func spread[T any](dst []T, count int, present []int16, null func() T) {
 }
 
 // labelDecoder reads a column as labels. code writes the code of each value.
-func labelDecoder[T any](c *labelColumn, null func() int32, code func(dst []int32, values []T)) columnDecoder {
+func labelDecoder[T any](c *batch.Labels, null func() int32, code func(dst []int32, values []T)) columnDecoder {
 	var p pages[T]
-	return func(r file.ColumnChunkReader, rows int) ([]Fault, error) {
-		c.codes = slices.Grow(c.codes[:0], rows)[:rows]
+	return func(r file.ColumnChunkReader, rows int) ([]batch.Fault, error) {
+		c.Codes = slices.Grow(c.Codes[:0], rows)[:rows]
 		return nil, p.read(r, rows, func(first int, values []T, present []int16) {
-			code(c.codes[first:][:len(values)], values)
-			spread(c.codes[first:], len(values), present, null)
+			code(c.Codes[first:][:len(values)], values)
+			spread(c.Codes[first:], len(values), present, null)
 		})
 	}
 }
 
 // bytesAsLabels reads a column of byte strings.
-func bytesAsLabels[T ~[]byte](c *labelColumn, spell func(string) string) columnDecoder {
-	n := newInterner(c, func(raw string) string {
+func bytesAsLabels[T ~[]byte](c *batch.Labels, spell func(string) string) columnDecoder {
+	n := batch.NewInterner(c, func(raw string) string {
 		if raw == "" {
 			return ""
 		}
 		return spell(raw)
 	})
-	return labelDecoder(c, func() int32 { return n.code(nil) }, func(dst []int32, values []T) {
+	return labelDecoder(c, func() int32 { return n.Code(nil) }, func(dst []int32, values []T) {
 		for i, v := range values {
-			dst[i] = n.code(v)
+			dst[i] = n.Code(v)
 		}
 	})
 }
 
 // scalarsAsLabels reads a column of a fixed size.
-func scalarsAsLabels[T comparable](c *labelColumn, spell func(T) string) columnDecoder {
-	known, empty := map[T]int32{}, c.define("")
+func scalarsAsLabels[T comparable](c *batch.Labels, spell func(T) string) columnDecoder {
+	known, empty := map[T]int32{}, c.Define("")
 	return labelDecoder(c, func() int32 { return empty }, func(dst []int32, values []T) {
 		for i, v := range values {
 			if i > 0 && v == values[i-1] {
@@ -95,7 +98,7 @@ func scalarsAsLabels[T comparable](c *labelColumn, spell func(T) string) columnD
 			}
 			code, ok := known[v]
 			if !ok && v == v { //nolint:gocritic // NaN is no label
-				code = c.define(spell(v))
+				code = c.Define(spell(v))
 				known[v] = code
 			}
 			dst[i] = code
@@ -105,9 +108,9 @@ func scalarsAsLabels[T comparable](c *labelColumn, spell func(T) string) columnD
 
 // valueTarget is one column of a batch's values.
 type valueTarget struct {
-	rows    *rows
+	rows    *batch.Builder
 	column  int
-	numbers *numbers
+	numbers *number.Parser
 }
 
 // asValues reads a column as numbers. plain is the quick way, for a type that is a number as it stands;
@@ -117,8 +120,8 @@ func asValues[T any](t *valueTarget, plain func(dst []float64, values []T), spel
 		p      pages[T]
 		column []float64
 	)
-	return func(r file.ColumnChunkReader, rows int) (faults []Fault, err error) {
-		width := len(t.rows.values)
+	return func(r file.ColumnChunkReader, rows int) (faults []batch.Fault, err error) {
+		width := len(t.rows.ValueColumns)
 		column = slices.Grow(column[:0], rows)[:rows]
 		err = p.read(r, rows, func(first int, values []T, present []int16) {
 			if plain != nil {
@@ -129,22 +132,22 @@ func asValues[T any](t *valueTarget, plain func(dst []float64, values []T), spel
 			spread(column[first:], len(values), present, math.NaN)
 		})
 		for row, v := range column {
-			t.rows.cells[row*width+t.column] = v
+			t.rows.Cells[row*width+t.column] = v
 		}
 		return faults, err
 	}
 }
 
-func parseEach[T any](t *valueTarget, dst []float64, first int, values []T, present []int16, spell func(T) string) (faults []Fault) {
+func parseEach[T any](t *valueTarget, dst []float64, first int, values []T, present []int16, spell func(T) string) (faults []batch.Fault) {
 	row := 0
 	for i, v := range values {
 		for present != nil && present[row] == 0 {
 			row++
 		}
 		text := spell(v)
-		var cause *Cause
-		if dst[first+i], cause = t.numbers.parse([]byte(text)); cause != nil {
-			faults = append(faults, Fault{(first+row)*len(t.rows.values) + t.column, text, *cause})
+		var cause *number.Cause
+		if dst[first+i], cause = t.numbers.Parse([]byte(text)); cause != nil {
+			faults = append(faults, batch.Fault{Index: (first+row)*len(t.rows.ValueColumns) + t.column, Text: text, Cause: *cause})
 		}
 		row++
 	}

@@ -1,10 +1,13 @@
-package ingest
+// Package parquet reads the needed columns of a Parquet file.
+package parquet
 
 import (
 	"cmp"
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
@@ -15,13 +18,13 @@ import (
 )
 
 // guarded turns an error or a panic of the Parquet library, which a damaged file can cause, into bad data.
-func guarded(f File, read func() error) (err error) {
+func guarded(f batch.File, read func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
 		if err != nil {
-			err = unreadable(f, err)
+			err = f.Unreadable(err)
 		}
 	}()
 	return read()
@@ -29,21 +32,21 @@ func guarded(f File, read func() error) (err error) {
 
 // parquetTable reads the needed columns of one file.
 type parquetTable struct {
-	*Source
-	name   File
+	batch.Request
 	reader *file.Reader
-	layout layout
+	layout batch.Layout
 	leaves []int // the library's number for each column of the header
 }
 
-func (s *Source) scanParquet(ctx context.Context, f File, q Query, visit visitor) error {
-	in, _, err := openSized(f.Path)
+// Scan passes the rows of the file to visit.
+func Scan(ctx context.Context, r batch.Request, visit batch.Visitor) error {
+	in, _, err := r.File.Open()
 	if err != nil {
 		return err
 	}
 	defer in.Close() //nolint:errcheck // it was only read
-	t := &parquetTable{Source: s, name: f}
-	if err := guarded(f, func() error { return t.open(in, q) }); err != nil {
+	t := &parquetTable{Request: r}
+	if err := guarded(r.File, func() error { return t.open(in, r.Query) }); err != nil {
 		return err
 	}
 	// While one batch is visited, the next is decoded.
@@ -59,7 +62,7 @@ func (s *Source) scanParquet(ctx context.Context, f File, q Query, visit visitor
 	})
 	group.Go(func() error {
 		for p := range decoded {
-			if err := visit(p.seal(p.count), float64(p.first)/float64(t.reader.NumRows())); err != nil {
+			if err := visit(p.Seal(p.count), float64(p.First)/float64(t.reader.NumRows())); err != nil {
 				return err
 			}
 			streams <- p
@@ -69,7 +72,7 @@ func (s *Source) scanParquet(ctx context.Context, f File, q Query, visit visitor
 	return group.Wait()
 }
 
-func (t *parquetTable) open(in parquet.ReaderAtSeeker, q Query) (err error) {
+func (t *parquetTable) open(in parquet.ReaderAtSeeker, q batch.Query) (err error) {
 	props := parquet.NewReaderProperties(memory.DefaultAllocator)
 	props.BufferedStreamEnabled = true // or a whole row group is held
 	if t.reader, err = file.NewParquetReader(in, file.WithReadProps(props)); err != nil {
@@ -82,7 +85,7 @@ func (t *parquetTable) open(in parquet.ReaderAtSeeker, q Query) (err error) {
 		}
 	}
 	var fault *problem.Error
-	if t.layout, fault = t.newHeader(names).lay(q, t.name); fault != nil {
+	if t.layout, fault = t.NewHeader(names).Lay(q, t.File); fault != nil {
 		return fault
 	}
 	rows := int64(0)
@@ -97,38 +100,38 @@ func (t *parquetTable) open(in parquet.ReaderAtSeeker, q Query) (err error) {
 
 // parquetStream is a stream of batches, with a decoder for each column that it reads.
 type parquetStream struct {
-	*rows
+	*batch.Builder
 	count    int
 	decoders []columnDecoder
 	leaves   []int
 }
 
 func (t *parquetTable) newStream(stream int) *parquetStream {
-	p := &parquetStream{rows: newRows(t.layout, t.name, stream)}
-	schema, numbers := t.reader.MetaData().Schema, t.newNumbers(0)
-	if numbers.mark == 0 {
-		numbers.mark = '.'
+	p := &parquetStream{Builder: batch.NewBuilder(t.layout, t.File, stream)}
+	schema, numbers := t.reader.MetaData().Schema, t.Numbers.Parser(0)
+	if numbers.Mark == 0 {
+		numbers.Mark = '.'
 	}
-	for i, column := range t.layout.values {
+	for i, column := range t.layout.ValueColumns {
 		leaf := t.leaves[column]
 		p.leaves = append(p.leaves, leaf)
-		p.decoders = append(p.decoders, decoderFor(schema.Column(leaf), &valueTarget{rows: p.rows, column: i, numbers: numbers}, nil))
+		p.decoders = append(p.decoders, decoderFor(schema.Column(leaf), &valueTarget{rows: p.Builder, column: i, numbers: numbers}, nil))
 	}
-	for i, column := range t.layout.labels {
-		if column != inPath {
+	for i, column := range t.layout.LabelColumns {
+		if column != batch.InPath {
 			leaf := t.leaves[column]
 			p.leaves = append(p.leaves, leaf)
-			p.decoders = append(p.decoders, decoderFor(schema.Column(leaf), nil, p.columns[i]))
+			p.decoders = append(p.decoders, decoderFor(schema.Column(leaf), nil, p.Dictionaries[i]))
 		}
 	}
 	return p
 }
 
 func (t *parquetTable) decode(ctx context.Context, streams <-chan *parquetStream, decoded chan<- *parquetStream) error {
-	batchRows, done := int64(max(256, 1<<15/max(1, len(t.layout.values)))), int64(0)
+	batchRows, done := int64(max(256, 1<<15/max(1, len(t.layout.ValueColumns)))), int64(0)
 	for g := range t.reader.NumRowGroups() {
 		group := t.reader.RowGroup(g)
-		readers := make([]file.ColumnChunkReader, len(t.layout.values)+len(t.layout.labels))
+		readers := make([]file.ColumnChunkReader, len(t.layout.ValueColumns)+len(t.layout.LabelColumns))
 		for left := group.NumRows(); left > 0; left -= batchRows {
 			var p *parquetStream
 			select {
@@ -136,7 +139,7 @@ func (t *parquetTable) decode(ctx context.Context, streams <-chan *parquetStream
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			}
-			p.first, p.count = done, int(min(left, batchRows))
+			p.First, p.count = done, int(min(left, batchRows))
 			if err := t.fill(p, group, readers); err != nil {
 				return err
 			}
@@ -153,13 +156,13 @@ func (t *parquetTable) decode(ctx context.Context, streams <-chan *parquetStream
 
 // fill decodes the columns of a batch side by side.
 func (t *parquetTable) fill(p *parquetStream, group *file.RowGroupReader, readers []file.ColumnChunkReader) error {
-	p.cells = slices.Grow(p.cells[:0], p.count*len(p.values))[:p.count*len(p.values)]
+	p.Cells = slices.Grow(p.Cells[:0], p.count*len(p.ValueColumns))[:p.count*len(p.ValueColumns)]
 	var columns errgroup.Group
-	columns.SetLimit(t.Cores())
-	faults := make([][]Fault, len(p.decoders))
+	columns.SetLimit(t.Threads)
+	faults := make([][]batch.Fault, len(p.decoders))
 	for i, decode := range p.decoders {
 		columns.Go(func() error {
-			return guarded(t.name, func() (err error) {
+			return guarded(t.File, func() (err error) {
 				if readers[i] == nil {
 					if readers[i], err = group.Column(p.leaves[i]); err != nil {
 						return err
@@ -174,7 +177,7 @@ func (t *parquetTable) fill(p *parquetStream, group *file.RowGroupReader, reader
 		return err
 	}
 	p.Faults = slices.Concat(faults...)
-	slices.SortFunc(p.Faults, func(a, b Fault) int { return cmp.Compare(a.Index, b.Index) })
-	t.sentinels().blank(p.cells)
-	return p.labelError(t.name.String())
+	slices.SortFunc(p.Faults, func(a, b batch.Fault) int { return cmp.Compare(a.Index, b.Index) })
+	t.Numbers.Sentinels().Blank(p.Cells)
+	return p.LabelError(t.File.String())
 }

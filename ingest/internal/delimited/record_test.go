@@ -1,0 +1,36 @@
+package delimited
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// FuzzRecords checks the byte-level path against encoding/csv, on whatever that accepts.
+func FuzzRecords(f *testing.F) {
+	f.Add("a,b\n\"c,d\",\"e\"\"\"\r\n,\"f\ng\"\n")
+	f.Add("1,22,333,4444,55555,666666,7777777,88888888,,\n\"\",x")
+	f.Fuzz(func(t *testing.T, text string) {
+		text += "\n"
+		reference := csv.NewReader(strings.NewReader(text))
+		reference.FieldsPerRecord = -1
+		want, refused := reference.ReadAll()
+		var got [][]string
+		r := records{splitter: splitter{separator: ','}}
+		for r.reset([]byte(text)); len(r.text) > 0; {
+			fields, err := r.next()
+			if err != nil && refused == nil {
+				t.Fatal(err)
+			}
+			got = append(got, texts(fields))
+		}
+		isBlank := func(row []string) bool { return filled(row) == 0 }
+		same := func(a, b []string) bool {
+			return slices.EqualFunc(a, b, func(p, q string) bool { return strings.TrimSpace(p) == strings.TrimSpace(q) })
+		}
+		if refused == nil && !slices.EqualFunc(slices.DeleteFunc(got, isBlank), slices.DeleteFunc(want, isBlank), same) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}

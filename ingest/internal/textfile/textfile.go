@@ -1,0 +1,178 @@
+// Package textfile decompresses and decodes a text file, and hands it out in chunks of whole records.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
+)
+
+// Decoder returns what turns text in an encoding, or with a byte-order mark, into UTF-8.
+func Decoder(name string) (transform.Transformer, error) {
+	chosen := encoding.Nop
+	if name != "" {
+		var err error
+		if chosen, err = htmlindex.Get(strings.Replace(strings.ToLower(name), "latin-1", "latin1", 1)); err != nil {
+			return nil, problem.BadSetting("ingest.encoding", "%q is not a known encoding", name).
+				WithHint("try windows-1252, utf-16le or shift_jis")
+		}
+	}
+	return unicode.BOMOverride(chosen.NewDecoder()), nil
+}
+
+// ChunkBytes of text, and the rows made of them, stay in a core's cache.
+const ChunkBytes = 256 << 10
+
+// Stream is a text file, decompressed and decoded, that is cut into chunks of whole records.
+type Stream struct {
+	name    batch.File
+	file    *os.File
+	Size    int64
+	text    io.Reader
+	release func()
+
+	Pending []byte // read, and not yet handed out
+	total   int64  // bytes of text read
+	Line    int64  // lines handed out
+	Ended   bool
+	bareCR  bool // ends the lines, as Excel for Macintosh has it
+}
+
+func Open(f batch.File, encoding string) (*Stream, error) {
+	file, size, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	s := &Stream{name: f, file: file, Size: size, release: func() {}}
+	var raw io.Reader = bufio.NewReaderSize(file, int(min(size+1, ChunkBytes)))
+	switch f.Extension() {
+	case ".gz":
+		raw, err = gzip.NewReader(raw)
+	case ".zst":
+		var z *zstd.Decoder
+		if z, err = zstd.NewReader(raw); err == nil {
+			raw, s.release = z, z.Close
+		}
+	}
+	if err != nil {
+		s.Close()
+		return nil, f.Unreadable(err)
+	}
+	decoder, err := Decoder(encoding)
+	s.text = transform.NewReader(raw, decoder)
+	return s, err
+}
+
+func (s *Stream) Close() {
+	s.release()
+	_ = s.file.Close() // it was only read
+}
+
+func (s *Stream) Share() float64 {
+	at, _ := s.file.Seek(0, io.SeekCurrent)
+	return float64(at) / float64(max(1, s.Size))
+}
+
+// fill reads up to n more bytes. The text always ends with a line end.
+func (s *Stream) fill(n int) error {
+	old := len(s.Pending)
+	s.Pending = slices.Grow(s.Pending, n+1)
+	for !s.Ended && len(s.Pending) < old+n { // io.ReadFull would pass off a cut archive as a short file
+		read, err := s.text.Read(s.Pending[len(s.Pending) : old+n])
+		s.Pending = s.Pending[:len(s.Pending)+read]
+		if s.Ended = errors.Is(err, io.EOF); s.Ended {
+			s.Pending = append(bytes.TrimSuffix(s.Pending, []byte{0x1a}), '\n')
+		} else if err != nil {
+			return s.name.Unreadable(err)
+		}
+	}
+	fresh := s.Pending[min(old, len(s.Pending)):]
+	if s.total == 0 {
+		s.bareCR = bytes.Count(fresh, []byte{'\r'}) > 2*bytes.Count(fresh, []byte("\r\n"))+bytes.Count(fresh, newline)/2
+	}
+	if s.bareCR {
+		copy(fresh, bytes.ReplaceAll(fresh, []byte{'\r'}, newline))
+	}
+	s.total += int64(len(fresh))
+	if s.total > limit.DecompressedBytes && s.total > 2*s.Size {
+		return problem.BadData("it expands past the limit of %s", limit.Size(limit.DecompressedBytes)).
+			At(s.name.String()).
+			WithHint("decompress it first")
+	}
+	return nil
+}
+
+// Whole reads at least want bytes if there are so many, and returns the length of the whole records among them.
+func (s *Stream) Whole(want int, lastEnd func([]byte) int) (int, error) {
+	for n := max(want-len(s.Pending), 0); ; n = min(len(s.Pending), limit.LineBytes-len(s.Pending)) {
+		if err := s.fill(n); err != nil {
+			return 0, err
+		}
+		if s.Ended {
+			return len(s.Pending), nil
+		}
+		if end := lastEnd(s.Pending); end > 0 {
+			return end, nil
+		}
+		if len(s.Pending) >= limit.LineBytes {
+			return 0, problem.BadData("the row is past the limit of %s", limit.Size(limit.LineBytes)).
+				At(s.Place(1)).
+				WithHint("look for a quote that is not closed")
+		}
+	}
+}
+
+// Take hands out the first n bytes, and moves the rest to spare storage.
+func (s *Stream) Take(n int, spare []byte) []byte {
+	chunk := s.Pending[:n]
+	s.Pending = append(spare[:0], s.Pending[n:]...)
+	s.Line += int64(bytes.Count(chunk, newline))
+	return chunk
+}
+
+func (s *Stream) Place(line int32) string {
+	return fmt.Sprintf("%s:%d", s.name, s.Line+int64(line))
+}
+
+// Lines returns the lines of a text file that are not blank.
+func Lines(f batch.File, encoding string) (lines []string, err error) {
+	s, err := Open(f, encoding)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	for (!s.Ended || len(s.Pending) > 0) && len(lines) <= limit.Labels {
+		n, err := s.Whole(ChunkBytes, LastLineEnd)
+		if err != nil {
+			return nil, err
+		}
+		for line := range strings.Lines(string(s.Take(n, nil))) {
+			if line = strings.TrimSpace(line); line != "" {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines, nil
+}
+
+// LastLineEnd returns the length of the whole lines at the start of some text.
+func LastLineEnd(text []byte) int { return bytes.LastIndexByte(text, '\n') + 1 }
+
+var newline = []byte{'\n'}
