@@ -65,7 +65,7 @@ func (s *pursuit) logPrior(sh shape, size float64) (prior float64) {
 	case sh.kind == Drift:
 		prior = -1
 	case sh.runs() > s.settings.Recent && size > 0:
-		prior = -3
+		prior = -2.5
 	}
 	if s.accepted[sh.start] {
 		prior += 4

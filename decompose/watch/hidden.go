@@ -64,7 +64,8 @@ func (w *watcher) sizeIfAdded(t *track, s shape) float64 {
 }
 
 // familyChanges finds changes in the scores of the shared noise. A family of subjects that are noisy together can also change
-// together, and cleaning would take that for more of their noise.
+// together, and cleaning would take that for more of their noise. The evidence is indirect, so it is used only for what must not
+// be missed: a change for the worse.
 func (w *watcher) familyChanges() (found []wideFinding) {
 	const clearly, explained = 3, 0.15
 	p := w.narrow
@@ -86,10 +87,8 @@ func (w *watcher) familyChanges() (found []wideFinding) {
 				}
 			}
 		}
-		if up, down := w.family(f, sizes, moved, clearly), w.family(f, sizes, moved, -clearly); up.size > -down.size {
+		if up := w.family(f, sizes, moved, clearly); up.size > -w.family(f, sizes, moved, -clearly).size {
 			found = append(found, up)
-		} else if down.size != 0 {
-			found = append(found, down)
 		}
 	}
 	return found

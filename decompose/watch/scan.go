@@ -23,7 +23,7 @@ const longestSpike = 10
 // trials shares the false alarms among the shapes. Most go to regressions, and the largest share to one in the newest run,
 // where the evidence is thinnest. Shapes that overlap tend to fail together, which is why the shares add up to more than 1.
 func trials(runs, recent int) (all []trial) {
-	const newest, steps, drifts, spikes, better, old = 0.3, 1.2, 0.35, 0.2, 0.05, 0.1
+	const newest, steps, drifts, spikes, better, old = 0.3, 1.2, 0.35, 0.15, 0.01, 0.06
 	recent = min(recent, runs)
 	add := func(s shape, worse, better float64) { all = append(all, trial{s, [2]float64{better, worse}}) }
 	for start := 1; start < runs; start++ {

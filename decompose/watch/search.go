@@ -119,7 +119,7 @@ func (s *pursuit) strongest() (_ test, significant bool) {
 // passes decides a test. Most false alarms are small changes, which matter least, so the final search asks more evidence of a
 // change that is within a few times the smallest that is reported.
 func (s *pursuit) passes(t test) bool {
-	const extra, smallRegression, smallOther = 0.6, 3, 10
+	const extra, smallRegression, smallOther = 0.6, 3.5, 15
 	if !s.plan.final {
 		return t.z/t.limit > 1
 	}
@@ -127,6 +127,8 @@ func (s *pursuit) passes(t test) bool {
 	z, size := s.likelihoodRatio(t.group, sh)
 	if t.z > 0 && (sh.kind == Drift || sh.kind == Step && sh.runs() <= s.settings.Recent) {
 		small = smallRegression * s.settings.MinChange
+	} else if math.Abs(size) < small {
+		z = 0
 	}
 	limit := math.Abs(t.limit)
 	if math.Abs(size) < small {
