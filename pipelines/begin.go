@@ -21,6 +21,7 @@ type RunOptions struct {
 	Force    bool        // run even if nothing has changed, and ignore stored tasks
 	Started  time.Time   // fills {date} and {time}; the zero value is now
 	Progress func(Event) // if set, is called as the work goes on, perhaps concurrently
+	Roots    Roots       // if set, the only folders that the run may read and write
 }
 
 // run is one run of a pipeline: its settings, and the files that it reads and writes. The stages pass on all else as values.
@@ -56,6 +57,9 @@ func (p *Pipeline) newRun(opts RunOptions, lock func(string) (*folder.Folder, er
 // begin locks the result folder if there is one, and finds the inputs and the earlier model. The caller must call end.
 func (p *Pipeline) begin(opts RunOptions, lock func(string) (*folder.Folder, error)) (*run, error) {
 	r, err := p.newRun(opts, lock)
+	if err == nil {
+		err = r.confine()
+	}
 	// A folder is made only when there is something to put in it, so a run that fails on its data leaves none behind.
 	if err == nil && lock != nil && (exists(filepath.Join(r.dir, folder.Private)) || exists(filepath.Join(r.dir, folder.Marker))) {
 		_, err = r.folder()

@@ -41,14 +41,19 @@ func (p dirPattern) matcher() func(dir string) (moment string, ok bool) {
 	}
 }
 
-// latest returns the newest folder with a fitted model, or "".
-func (p dirPattern) latest() string {
+// all returns the pattern's folders that exist.
+func (p dirPattern) all() []string {
 	dirs, _ := filepath.Glob(strings.NewReplacer("{date}", "*", "{time}", "*", "[", "[[]", "*", "[*]", "?", "[?]").Replace(string(p)))
 	match := p.matcher()
-	dirs = slices.DeleteFunc(dirs, func(dir string) bool {
+	return slices.DeleteFunc(dirs, func(dir string) bool {
 		_, ok := match(dir)
 		return !ok
 	})
+}
+
+// latest returns the newest folder with a fitted model, or "".
+func (p dirPattern) latest() string {
+	dirs, match := p.all(), p.matcher()
 	moments := make(map[string]string, len(dirs))
 	for _, dir := range dirs {
 		moments[dir], _ = match(dir)

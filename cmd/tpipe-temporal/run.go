@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/tpipe-dev/tpipe/cmd/internal/console"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -24,11 +26,12 @@ import (
 
 func runCommand(out *console.Console) *cli.Command {
 	return &cli.Command{
-		Name:        "run",
-		Usage:       "run a pipeline on the workers, and wait for its results",
-		ArgsUsage:   "PIPELINE",
-		Description: "An interrupt cancels the study, and the next run resumes it.\n\nExample:\n\n  tpipe-temporal run study.yaml --set decompose.starts=200",
-		Flags:       slices.Concat([]cli.Flag{console.SetFlag(), console.ForceFlag(), queueFlag()}, out.OutputFlags()),
+		Name:      "run",
+		Usage:     "run a pipeline on the workers, and wait for its results",
+		ArgsUsage: "PIPELINE",
+		Description: "An interrupt ends the study, and the next run resumes it.\n\n" +
+			"Example:\n\n  tpipe-temporal run study.yaml --set decompose.starts=200",
+		Flags: slices.Concat([]cli.Flag{console.SetFlag(), console.ForceFlag(), queueFlag()}, out.OutputFlags()),
 		Action: func(c *cli.Context) error {
 			p, request, err := newRequest(c)
 			if err != nil {
@@ -65,28 +68,50 @@ type submission struct {
 }
 
 func (s *submission) run(ctx context.Context, p *pipelines.Pipeline, request Request) error {
-	run, err := s.server.ExecuteWorkflow(ctx,
-		client.StartWorkflowOptions{ID: idFor(p), TaskQueue: s.queue, WorkflowExecutionErrorWhenAlreadyStarted: true}, workflowName,
-		request)
+	// What cannot be found from here is a mistake. What only a worker cannot find may be a network folder that lags.
+	reach, err := p.Reach(pipelines.RunOptions{Started: request.Started})
+	if err != nil {
+		return err
+	}
+	request.Inputs = reach.Inputs
+	opts := client.StartWorkflowOptions{ID: idFor(p), TaskQueue: s.queue, WorkflowExecutionErrorWhenAlreadyStarted: true}
+	// An interrupt must not cut this call, or the workflow might start with nobody to end it.
+	run, err := s.server.ExecuteWorkflow(context.WithoutCancel(ctx), opts, workflowName, request)
 	if _, busy := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); busy {
-		return folder.Busy(p.Export.Dir).WithHint("wait for it, or end it with temporal workflow cancel --workflow-id %s", idFor(p))
+		return folder.Busy(p.Export.Dir).WithHint("wait for it, or end it with temporal workflow terminate --workflow-id %s", idFor(p))
 	} else if err != nil {
 		return err
 	}
 	result, err := s.await(ctx, run)
-	if err != nil {
+	if ctx.Err() != nil {
+		return errors.Join(context.Cause(ctx), s.end(context.WithoutCancel(ctx), run, reach.Dir))
+	} else if err != nil {
 		return err
 	}
-	d, err := export.ReadDiagnostics(result.Dir)
-	if err != nil {
+	outcome := &pipelines.Outcome{Dir: result.Dir, Skipped: result.Skipped}
+	if outcome.Diagnostics, err = readResult(ctx, result); err != nil {
 		return fmt.Errorf("the results are in %s, but cannot be read from here: %w", result.Dir, err)
 	}
-	return s.out.Outcome(
-		&pipelines.Outcome{Diagnostics: d, Dir: result.Dir, Skipped: result.Skipped, Seconds: time.Since(request.Started).Seconds()},
-	)
+	outcome.Seconds = time.Since(request.Started).Seconds()
+	return s.out.Outcome(outcome)
 }
 
-// await outlasts a restart of the server, and cancels the workflow if it is interrupted.
+// readResult waits for a network folder to show the new result, and not the one before it.
+func readResult(ctx context.Context, result Result) (d *diagnose.Diagnostics, err error) {
+	err = patiently(ctx, time.Minute, func(error) bool { return true }, func() error {
+		run, err := export.ReadRun(result.Dir)
+		if err == nil && run.Key != result.Key {
+			err = errors.New("the folder shows another run's results")
+		}
+		if err == nil {
+			d, err = export.ReadDiagnostics(result.Dir)
+		}
+		return err
+	})
+	return d, err
+}
+
+// await outlasts a restart of the server.
 func (s *submission) await(ctx context.Context, run client.WorkflowRun) (result Result, err error) {
 	watching, stop := context.WithCancel(ctx)
 	ended := make(chan struct{})
@@ -95,13 +120,28 @@ func (s *submission) await(ctx context.Context, run client.WorkflowRun) (result 
 	for err = run.Get(ctx, &result); ctx.Err() == nil && isOutage(err); err = run.Get(ctx, &result) {
 		time.Sleep(time.Second)
 	}
-	if ctx.Err() != nil {
-		briefly, done := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-		defer done()
-		return result, errors.Join(context.Cause(ctx), s.server.CancelWorkflow(briefly, run.GetID(), run.GetRunID()))
-	}
 	err = fromTemporal(err, &result)
 	return result, err
+}
+
+// end stops an interrupted study, and waits until its folder is free for the next run. It terminates the workflow, since only a
+// worker can carry out a cancellation, and there may be none.
+func (s *submission) end(ctx context.Context, run client.WorkflowRun, dir string) error {
+	ctx, done := context.WithTimeout(ctx, lettingGo)
+	defer done()
+	if err := s.server.TerminateWorkflow(ctx, run.GetID(), run.GetRunID(), "interrupted"); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(dir, folder.Private)); err != nil {
+		return nil // no worker has come as far as locking it
+	}
+	return patiently(ctx, lettingGo, isBusy, func() error {
+		f, err := folder.Hold(dir)
+		if err != nil {
+			return err
+		}
+		return f.Close()
+	})
 }
 
 func isOutage(err error) bool {
@@ -132,10 +172,8 @@ func (s *submission) watch(ctx context.Context, run client.WorkflowRun) {
 		}
 		if queue, err := s.server.DescribeTaskQueue(ctx, s.queue, enums.TASK_QUEUE_TYPE_WORKFLOW); err == nil &&
 			len(queue.GetPollers()) == 0 {
-			s.out.Warn(
-				problem.Warn("no_worker", "No worker is on task queue %q, so the study waits. Start one with tpipe-temporal worker.",
-					s.queue),
-			)
+			s.out.Warn(problem.Warn("no_worker",
+				"No worker is on task queue %q, so the study waits. Start one with tpipe-temporal worker.", s.queue))
 		}
 	}
 }

@@ -20,16 +20,19 @@ import (
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
-// catchUp is how late a run may still start after an outage. Temporal's default would replay a year of them.
-const catchUp = time.Minute
+// defaultLate is how late a run may still start after an outage. Temporal's own default would replay a year of them.
+const defaultLate = time.Minute
+
+// leastLate is Temporal's limit.
+const leastLate = 10 * time.Second
 
 func scheduleCommand(out *console.Console) *cli.Command {
 	return &cli.Command{
 		Name:      "schedule",
 		Usage:     "run a pipeline at set times; list or remove such schedules",
 		ArgsUsage: "PIPELINE | list | remove ID",
-		Description: `Each run reads the pipeline file anew. A run is left out if the last has not ended, or if the server was down.
-Scheduling a pipeline again replaces its schedule.
+		Description: `Each run reads the pipeline file anew. A run is left out if the last has not ended, or if the server or
+the workers were away for longer than --late. Scheduling a pipeline again replaces its schedule.
 
 Examples:
 
@@ -40,6 +43,7 @@ Examples:
 			&cli.StringFlag{Name: "cron", Usage: "when to run, as a cron `LINE` or as '@every 1h'"},
 			&cli.StringFlag{Name: "time-zone", Value: "UTC", Usage: "the `ZONE` of the cron line, and of {date} and {time}"},
 			&cli.StringFlag{Name: "id", DefaultText: "one for each export.dir", Usage: "the schedule's `ID`"},
+			&cli.DurationFlag{Name: "late", Value: defaultLate, Usage: "how `LONG` after its time a run may still start, such as 2h"},
 			console.SetFlag(), queueFlag(),
 		}, out.OutputFlags()),
 		Action: func(c *cli.Context) error {
@@ -66,20 +70,27 @@ func newSchedule(c *cli.Context) (opts client.ScheduleOptions, err error) {
 	if c.String("cron") == "" {
 		return opts, console.Usage(c, "give a pipeline and --cron, or list, or remove and an id")
 	}
-	if _, err := time.LoadLocation(zone); err != nil || zone == "Local" {
+	location, err := time.LoadLocation(zone)
+	if err != nil || zone == "Local" {
 		return opts, console.Usage(c, "%q is not a time zone such as Europe/Paris", zone)
+	}
+	if c.Duration("late") < leastLate {
+		return opts, console.Usage(c, "--late must be at least %v", leastLate)
+	}
+	spec, err := specOf(c.String("cron"), location, time.Now())
+	if err != nil {
+		return opts, err
 	}
 	p, request, err := newRequest(c)
 	if err != nil {
 		return opts, err
 	}
-	request.Zone = zone
+	request.Zone, request.Late = zone, c.Duration("late")
 	id := cmp.Or(c.String("id"), idFor(p))
 	path, err := filepath.Abs(request.File.Path)
 	return client.ScheduleOptions{
-		ID: id, Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: catchUp,
+		ID: id, Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: request.Late, Spec: spec,
 		Note:   fmt.Sprintf("%s at %s (%s)", path, c.String("cron"), zone),
-		Spec:   client.ScheduleSpec{CronExpressions: []string{c.String("cron")}, TimeZoneName: zone},
 		Action: &client.ScheduleWorkflowAction{ID: id, Workflow: workflowName, Args: []any{request}, TaskQueue: c.String("task-queue")},
 	}, err
 }
@@ -111,20 +122,17 @@ func (s scheduler) create(ctx context.Context, opts client.ScheduleOptions) erro
 	handle, err := s.Create(ctx, opts)
 	if errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
 		if handle, err = s.own(ctx, opts.ID); err == nil {
-			err = handle.Update(
-				ctx,
-				client.ScheduleUpdateOptions{DoUpdate: func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
-					schedule := in.Description.Schedule
-					schedule.Spec = &opts.Spec
-					schedule.Action = opts.Action
-					schedule.State.Note = opts.Note
-					return &client.ScheduleUpdate{Schedule: &schedule}, nil
-				}},
-			)
+			replace := func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
+				schedule := in.Description.Schedule
+				schedule.Spec, schedule.Action = &opts.Spec, opts.Action
+				schedule.State.Note, schedule.Policy.CatchupWindow = opts.Note, opts.CatchupWindow
+				return &client.ScheduleUpdate{Schedule: &schedule}, nil
+			}
+			err = handle.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: replace})
 		}
 	}
 	if _, invalid := errors.AsType[*serviceerror.InvalidArgument](err); invalid {
-		return problem.BadSetting("--cron", "%v", err).WithHint("give five fields, as in '15 2 * * *'")
+		return badCron("%v", err)
 	} else if err != nil {
 		return err
 	}

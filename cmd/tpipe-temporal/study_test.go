@@ -18,8 +18,9 @@ import (
 
 func (c *cluster) write(decompose string, shape ...int) {
 	testkit.Files{
-		"x.npy":  testkit.NPY(c, testkit.Noisy(c, 1, 3, 0.05, shape...)),
-		"p.yaml": "ingest: {path: x.npy}\nreshape: {preprocess: [{clip: {min: 0}}, {center: {across: mode_0}}]}\nexport: {arrays: imputed}\ndecompose: " + decompose,
+		"x.npy": testkit.NPY(c, testkit.Noisy(c, 1, 3, 0.05, shape...)),
+		"p.yaml": "ingest: {path: x.npy}\nreshape: {preprocess: [{clip: {min: 0}}, {center: {across: mode_0}}]}\n" +
+			"export: {arrays: imputed}\ndecompose: " + decompose,
 	}.In(c, c.dir)
 }
 
@@ -51,10 +52,14 @@ func (c *cluster) exported() bool {
 	return err == nil
 }
 
-func (c *cluster) history() string {
+func (c *cluster) workflowID() string {
 	p, err := pipelines.Load(filepath.Join(c.dir, "p.yaml"))
 	check(c, err)
-	return c.ends(c.start("temporal", "workflow", "show", "--workflow-id", idFor(p), "--output", "json"), 0)
+	return idFor(p)
+}
+
+func (c *cluster) history() string {
+	return c.ends(c.start("temporal", "workflow", "show", "--workflow-id", c.workflowID(), "--output", "json"), 0)
 }
 
 func TestAStudySurvivesItsWorkerAndItsServer(t *testing.T) {
@@ -116,12 +121,12 @@ func TestExitCodes(t *testing.T) {
 		t.Errorf("bad data gives %s\n%s", out, history)
 	}
 
-	endless := c.start("tpipe-temporal", "run", "p.yaml", "--set", "decompose={rank: 2, starts: 100000, tolerance: 0}")
+	running := c.start("tpipe-temporal", "run", "p.yaml", "--set", endless)
 	c.until("it fits", func() bool { return len(c.stored()) > 0 })
 	c.client(5, "run", "p.yaml")
-	check(t, endless.Process.Signal(syscall.SIGINT))
-	c.ends(endless, 130)
-	c.until("the workers have let go", func() bool { return c.start("tpipe-temporal", "run", "p.yaml").Wait() == nil })
+	check(t, running.Process.Signal(syscall.SIGINT))
+	c.ends(running, 130)
+	c.client(0, "run", "p.yaml")
 }
 
 func TestAScheduleFires(t *testing.T) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,8 +17,10 @@ const workflowName, progressQuery = "tpipe", "progress"
 type Request struct {
 	File    pipelines.File
 	Force   bool
-	Started time.Time // for {date}; if zero, the workflow's start in Zone
+	Started time.Time // for {date}; if zero, the time for which the run was scheduled, in Zone
 	Zone    string
+	Late    time.Duration // how long a scheduled run may wait for a worker; if zero, defaultLate
+	Inputs  int           // how many files the client saw, if it looked
 }
 
 // Plan is a prepared study, cut into batches, or else the result that makes it needless.
@@ -36,7 +39,9 @@ type Batch struct {
 // Result says where the results are.
 type Result struct {
 	Dir     string
+	Key     string // tells this result from the one before it
 	Skipped bool
+	Late    bool // no worker took the scheduled run up in time, so it was left out
 	Unmet   []string
 }
 
@@ -46,7 +51,22 @@ const mostPending = 1000
 var activityOptions = workflow.ActivityOptions{
 	StartToCloseTimeout: 7 * 24 * time.Hour, // a lost worker is noticed by its heartbeat
 	HeartbeatTimeout:    15 * time.Second,
-	RetryPolicy:         &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 30 * time.Second, MaximumAttempts: 6},
+	// The pauses add up to a minute, which is how long NFS may hide a new file.
+	RetryPolicy: &temporal.RetryPolicy{InitialInterval: 2 * time.Second, MaximumInterval: 30 * time.Second, MaximumAttempts: attempts},
+}
+
+const attempts = 6
+
+// scheduledFor is the search attribute in which Temporal gives the time that a schedule meant.
+var scheduledFor = temporal.NewSearchAttributeKeyTime("TemporalScheduledStartTime")
+
+// execute runs an activity to its end. One that a stopping worker handed back starts anew, so that it costs no attempt.
+func execute(ctx workflow.Context, result, activity any, args ...any) error {
+	for {
+		if err := workflow.ExecuteActivity(ctx, activity, args...).Get(ctx, result); !wasHandedBack(err) {
+			return err
+		}
+	}
 }
 
 // study is the workflow: prepare the tensor once, fan out the fits, then combine them and export.
@@ -57,8 +77,16 @@ func study(ctx workflow.Context, request Request) (*Result, error) {
 		return nil, err
 	}
 	ctx = workflow.WithActivityOptions(ctx, activityOptions)
+	started := workflow.GetInfo(ctx).WorkflowStartTime
+	if meant, scheduled := workflow.GetTypedSearchAttributes(ctx).GetTime(scheduledFor); scheduled {
+		if workflow.Now(ctx).Sub(started) > cmp.Or(request.Late, defaultLate) {
+			workflow.GetLogger(ctx).Warn("a scheduled run is left out, since no worker took it up in time", "scheduled", meant)
+			return &Result{Skipped: true, Late: true}, nil
+		}
+		started = meant
+	}
 	var plan Plan
-	if err := workflow.ExecuteActivity(ctx, a.Prepare, request, workflow.Now(ctx)).Get(ctx, &plan); err != nil {
+	if err := execute(ctx, &plan, a.Prepare, request, started); err != nil {
 		return nil, err
 	}
 	if plan.Current != nil {
@@ -75,7 +103,7 @@ func study(ctx workflow.Context, request Request) (*Result, error) {
 	}
 	progress = pipelines.Event{Stage: pipelines.Exporting}
 	var result Result
-	if err := workflow.ExecuteActivity(ctx, a.Export, plan.Ref).Get(ctx, &result); err != nil {
+	if err := execute(ctx, &result, a.Export, plan.Ref); err != nil {
 		return nil, err
 	}
 	return judged(&result)
@@ -84,16 +112,23 @@ func study(ctx workflow.Context, request Request) (*Result, error) {
 func fanOut(ctx workflow.Context, plan Plan, round int, progress *pipelines.Event) (err error) {
 	var a *activities
 	selector, pending, from := workflow.NewSelector(ctx), 0, 0
+	var start func(Batch)
+	start = func(batch Batch) {
+		selector.AddFuture(workflow.ExecuteActivity(ctx, a.Fit, batch), func(f workflow.Future) {
+			if err = f.Get(ctx, nil); wasHandedBack(err) {
+				err = nil
+				start(batch)
+				return
+			}
+			pending, progress.Done = pending-1, progress.Done+int64(batch.To-batch.From)
+		})
+	}
 	for ends := plan.Ends[round]; err == nil && (len(ends) > 0 || pending > 0); {
 		if len(ends) == 0 || pending == mostPending {
 			selector.Select(ctx)
 			continue
 		}
-		batch := Batch{plan.Ref, round, from, ends[0]}
-		selector.AddFuture(workflow.ExecuteActivity(ctx, a.Fit, batch), func(f workflow.Future) {
-			err, pending = f.Get(ctx, nil), pending-1
-			progress.Done += int64(batch.To - batch.From)
-		})
+		start(Batch{plan.Ref, round, from, ends[0]})
 		from, ends, pending = ends[0], ends[1:], pending+1
 	}
 	return err
