@@ -4,40 +4,39 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
 	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/decompose/internal/solve"
-	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-// iterate is a model during the fit, with the Gram matrix of each factor.
-type iterate struct {
-	contract.Factors
-	grams []kernel.Matrix
-}
-
-// als is the state of one CP fit.
+// als is the state of one CP fit. Its loss has a term for each block of the data.
 type als struct {
-	data   *data
-	kernel kernel.Kernel
-	shape  tensor.Shape
-	pool   *pool.Pool
-	tree   *contract.Tree
-	opts   Options
-	rank   int
-	random random
+	data        *data
+	kernel      kernel.Kernel
+	pool        *pool.Pool
+	opts        Options
+	rank        int
+	random      random
+	nonnegative []bool // by mode
+	effort      solve.Effort
+
+	terms []*term
+	joint []*jointMode // by mode; nil for a mode that one term solves by itself
 
 	current     iterate
 	score       score     // of current
 	columnNorms []float64 // taken out of the factor that was solved last; the next solve absorbs them
 	vanished    bool      // a component shrank to nothing, and was given a new direction
 	versions    uint64
+}
 
-	mttkrp  []kernel.Matrix
-	system  *solve.System
-	effort  solve.Effort
-	missing *missingCells // nil for a complete tensor
+// iterate is a model during the fit.
+type iterate struct {
+	contract.Factors
+	views []view // by term
 }
 
 // sweepEffort is a few passes: they cost little beside the MTTKRP, but the other factors are about to change.
@@ -45,124 +44,108 @@ var sweepEffort = solve.Effort{Passes: 10, Tolerance: 1e-3}
 
 func newALS(d *data, workers *pool.Pool, passer contract.Passer, job Job) *als {
 	a := &als{
-		data: d, kernel: d.kernel, shape: d.x.Shape(), pool: workers, tree: contract.NewTree(d.kernel, workers, passer, d.x, job.Rank),
-		opts: job.Options, rank: job.Rank, random: newRandom(d.kernel, job.Options),
-		system: solve.New(d.kernel, job.Rank), effort: sweepEffort,
+		data: d, kernel: d.kernel, pool: workers, opts: job.Options, rank: job.Rank, random: newRandom(d.kernel, job.Options),
+		nonnegative: d.constrained(job.Options.Nonnegative), effort: sweepEffort, columnNorms: slices.Repeat([]float64{1}, job.Rank),
+	}
+	for i := range d.blocks {
+		a.terms = append(a.terms, newTerm(a, passer, i))
+	}
+	a.joint = make([]*jointMode, len(d.modes))
+	for mode, m := range d.modes {
+		if d.shared(mode) || m.uses[0].own == noAxis || slices.Contains(job.Options.Unimodal, m.axis) {
+			a.joint[mode] = newJointMode(a, mode)
+		}
 	}
 	a.current = a.newIterate()
-	for _, n := range d.x.Shape() {
-		a.mttkrp = append(a.mttkrp, kernel.NewMatrix(a.rank, n))
-	}
-	if d.gaps != nil {
-		a.missing = newMissingCells(a)
-	}
 	return a
 }
 
 func (a *als) newIterate() iterate {
-	it := iterate{Factors: contract.NewFactors(a.shape, a.rank)}
-	for range it.Factors {
-		it.grams = append(it.grams, kernel.NewMatrix(a.rank, a.rank))
+	it := iterate{Factors: contract.NewFactors(a.data.shape, a.rank)}
+	for _, t := range a.terms {
+		it.views = append(it.views, t.newView(it.Factors))
 	}
 	return it
 }
 
-// changed renews a factor's version and Gram matrix. Call it after every change to the factor.
+// changed renews a factor's version, and what the terms derive from it. Call it after every change to the factor.
 func (a *als) changed(it iterate, mode int) {
 	a.versions++
-	f := &it.Factors[mode]
-	f.Version = a.versions
-	a.kernel.MulT(it.grams[mode], f.Matrix, f.Matrix)
+	it.Factors[mode].Version = a.versions
+	for _, u := range a.data.modes[mode].uses {
+		a.terms[u.block].renew(it, max(u.own, 0)) // a block's weights scale its first axis
+	}
 }
-
-func (a *als) last() int { return len(a.shape) - 1 }
-
-func (a *als) nonnegative(mode int) bool { return slices.Contains(a.opts.Nonnegative, mode) }
 
 // sweep solves each mode in turn, given the others.
 func (a *als) sweep(n int) {
-	if a.missing != nil {
-		a.missing.beginSweep(n)
+	for _, t := range a.terms {
+		if t.missing != nil {
+			t.missing.beginSweep(n)
+		}
 	}
 	for mode := range a.current.Factors {
 		a.solve(mode)
 		a.normalizeColumns(mode)
 	}
-	a.score = a.scoreOf(a.current, a.last())
+	a.score = a.evaluate(a.current)
 }
 
 // solve replaces a factor with the least-squares one.
 func (a *als) solve(mode int) {
-	f := a.current.Factors[mode].Matrix
-	a.tree.MTTKRP(a.mttkrp[mode], a.current.Factors, mode)
-	a.hadamardGrams(a.current, mode)
-	a.addRidge(mode)
-	if a.nonnegative(mode) {
-		for r, length := range a.columnNorms {
-			a.kernel.Scale(f.Row(r), length, f.Row(r))
-		}
+	if a.joint[mode] != nil {
+		a.joint[mode].solve()
+		return
 	}
-	if a.missing != nil {
-		a.missing.solve(mode)
+	u, f := a.data.modes[mode].uses[0], a.current.Factors[mode].Matrix
+	t := a.terms[u.block]
+	t.normalEquations(u.own)
+	a.restoreScale(mode)
+	if t.byPattern() {
+		t.missing.solve(u.own)
 	} else {
-		a.solveSystem(a.system, mode, f, a.mttkrp[mode])
+		a.solveSystem(t.system, mode, f, t.rhs)
+	}
+}
+
+// restoreScale gives a constrained factor the scale that the last solve took out, since its own solve starts from it.
+func (a *als) restoreScale(mode int) {
+	for r := 0; a.nonnegative[mode] && r < a.rank; r++ {
+		row := a.current.Factors[mode].Row(r)
+		a.kernel.Scale(row, a.columnNorms[r], row)
 	}
 }
 
 func (a *als) solveSystem(s *solve.System, mode int, x, b kernel.Matrix) {
-	if a.nonnegative(mode) {
+	if a.nonnegative[mode] {
 		s.Nonnegative(x, b, a.effort)
 	} else {
 		s.Solve(x, b)
 	}
 }
 
-// hadamardGrams sets up a mode's normal matrix: the product, cell by cell, of the other modes' Gram matrices.
-func (a *als) hadamardGrams(it iterate, mode int) {
-	normal, order := a.system.Gram, len(it.grams)
-	for r := range a.rank {
-		row, first := normal.Row(r), it.grams[(mode+1)%order].Row(r)
-		for i := 2; i < order; i, first = i+1, row {
-			gram := it.grams[(mode+i)%order].Row(r)[:len(row)]
-			for s, v := range first[:len(row)] {
-				row[s] = v * gram[s]
-			}
-		}
-		a.system.Diag[r] = row[r]
-	}
-}
-
-// norm returns the product of the lengths of a component's vectors, but for one mode's.
-func (it iterate) norm(r, except int) float64 {
-	squared := 1.0
-	for mode := range it.grams {
-		if mode != except {
-			squared *= it.grams[mode].At(r, r)
-		}
-	}
-	return math.Sqrt(squared)
-}
-
-// weight returns the norm of a component.
-func (it iterate) weight(r int) float64 { return it.norm(r, -1) }
-
 // A component has vanished when its weight is below the first share of the tensor's norm. It then
 // lies dormant at the second, pointing in a new direction, until a solve finds a use for it.
 const vanishing, dormant = 1e-11, 1e-20
 
-// normalizeColumns follows a solve: it moves the scale out of every factor but the last, and reseeds a component that vanished.
+// normalizeColumns follows a solve. It reseeds a component that vanished, and moves the scale out of every factor but
+// the last. In a coupled fit the next mode may belong to another block, so the scale stays where it is.
 func (a *als) normalizeColumns(mode int) {
-	norm, f := math.Sqrt(a.data.summary.SumSquares), a.current.Factors[mode]
+	f, uses := a.current.Factors[mode], a.data.modes[mode].uses
 	for r := range a.rank {
-		row := f.Row(r)
-		length, others := math.Sqrt(a.kernel.Dot(row, row)), a.current.norm(r, mode)
-		if !(length*others > vanishing*norm) {
-			a.vanished, length = true, dormant*norm/others
-			a.random.unit(row, a.nonnegative(mode))
+		row, others := f.Row(r), 0.0
+		for _, u := range uses {
+			others = max(others, a.terms[u.block].normWithout(a.current, r, u.own))
+		}
+		length := math.Sqrt(a.kernel.Dot(row, row))
+		if !(length*others > vanishing) {
+			a.vanished, length = true, dormant/others
+			a.random.unit(row, a.nonnegative[mode])
+			a.constrain(mode, row)
 			a.kernel.Scale(row, length, row)
 		}
 		a.columnNorms[r] = 1
-		if mode != a.last() {
+		if mode < len(a.current.Factors)-1 && !a.data.coupled() {
 			a.columnNorms[r] = length
 			a.kernel.Scale(row, 1/length, row)
 		}
@@ -170,18 +153,30 @@ func (a *als) normalizeColumns(mode int) {
 	a.changed(a.current, mode)
 }
 
-// singular reports whether a component is dormant, or some mode's system has no unique solution.
+// singular reports whether a component is dormant, or some mode's system has no unique solution. One block of several
+// may well lack a component, or have fewer slices than there are components, so only the first test holds for those.
 func (a *als) singular() bool {
-	for mode := range a.current.Factors {
-		a.hadamardGrams(a.current, mode)
-		if a.system.Singular() {
+	for t, own := a.terms[0], 0; !a.data.coupled() && own < len(t.block.modes); own++ {
+		t.hadamardGrams(a.current, own)
+		if t.system.Singular() {
 			return true
 		}
 	}
 	for r := range a.rank {
-		if a.current.weight(r) < vanishing*math.Sqrt(a.data.summary.SumSquares) {
+		if !slices.ContainsFunc(a.terms, func(t *term) bool { return t.normWithout(a.current, r, allAxes) >= vanishing }) {
 			return true
 		}
 	}
 	return false
+}
+
+// cancellation is Model.Cancellation for the current model.
+func (a *als) cancellation() Cancellation {
+	overlaps := mat.NewDense(a.rank, a.rank, nil)
+	for i, t := range a.terms {
+		t.hadamardGrams(a.current, 0)
+		own := a.current.views[i].grams[0]
+		overlaps.Apply(func(r, s int, v float64) float64 { return v + t.weight()*t.system.Gram.At(r, s)*own.At(r, s) }, overlaps)
+	}
+	return cancellation(overlaps)
 }

@@ -28,7 +28,7 @@ type anderson struct {
 
 func newAnderson(a *als) *anderson {
 	n := 0
-	for _, length := range a.shape {
+	for _, length := range a.data.shape {
 		n += a.rank * length
 	}
 	v := kernel.NewMatrix(6, n)
@@ -43,12 +43,18 @@ func newAnderson(a *als) *anderson {
 
 func (s *anderson) before(int) { s.balance(s.from) }
 
-// balance writes the current model to dst, with each component's norm spread evenly.
+// balance writes the current model to dst, with each component's norm spread evenly. A coupled fit leaves its scales
+// where they are from sweep to sweep, so it needs no balancing.
 func (s *anderson) balance(dst []float64) {
+	v := s.als.current.views[0]
 	for r := range s.als.rank {
-		length := math.Pow(s.als.current.weight(r), 1/float64(len(s.als.shape)))
+		length := math.Pow(v.norm(r, allAxes), 1/float64(len(v.grams)))
 		for mode, f := range s.als.current.Factors {
-			s.kernel.Scale(dst[:f.Cols], length/math.Sqrt(s.als.current.grams[mode].At(r, r)), f.Row(r))
+			scale := 1.0
+			if !s.als.data.coupled() {
+				scale = length / math.Sqrt(v.grams[mode].At(r, r))
+			}
+			s.kernel.Scale(dst[:f.Cols], scale, f.Row(r))
 			dst = dst[f.Cols:]
 		}
 	}
@@ -62,7 +68,7 @@ func (s *anderson) try(sweep int) (step float64, accepted bool) {
 	s.extrapolate()
 	for _, step = range [...]float64{1, 0.25} {
 		s.fillCandidate(step)
-		if s.als.adoptIfBetter(&s.candidate, 0) {
+		if s.als.adoptIfBetter(&s.candidate) {
 			return step, true
 		}
 	}

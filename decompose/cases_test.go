@@ -228,8 +228,8 @@ func TestPowerEndsOnPureNoise(t *testing.T) {
 	for seed := range 5 {
 		rng := seeded(seed)
 		fit := mustPower(t, build(t, tensor.Shape{20, 20, 20}, func([]int) float64 { return rng.NormFloat64() }), DefaultOptions())
-		if s := fit.Spike; fit.Stop != Converged || *s.Detected || s.ExpectedError != nil {
-			t.Errorf("stop %v, detected %v, expected error %v", fit.Stop, *s.Detected, s.ExpectedError)
+		if s := fit.Spike; fit.Stop != Converged || s.Detected || s.ExpectedError != nil {
+			t.Errorf("stop %v, detected %v, expected error %v", fit.Stop, s.Detected, s.ExpectedError)
 		}
 	}
 }

@@ -36,12 +36,12 @@ func anyKernel() kernel.Kernel {
 	return k
 }
 
-func check(x *tensor.Dense, jobs []Job) error {
-	if err := checkTensor(x); err != nil {
+func check(set *tensor.Set, jobs []Job) error {
+	if err := checkSet(set); err != nil {
 		return err
 	}
 	for _, job := range jobs {
-		if err := job.check(x.Shape()); err != nil {
+		if err := job.check(set); err != nil {
 			return err
 		}
 	}
@@ -49,18 +49,31 @@ func check(x *tensor.Dense, jobs []Job) error {
 }
 
 // CheckOrder refuses a number of axes that no method can fit. The caller adds where they came from, and a hint.
-func CheckOrder(axes int) *problem.Error {
-	if axes < 3 || axes > contract.MaxOrder {
+func CheckOrder(axes int, coupled bool) *problem.Error {
+	if coupled && (axes < 2 || axes > contract.MaxOrder) {
+		return problem.BadData("the block has %s, and needs two, three or four", english.Plural(axes, "axis", "axes"))
+	}
+	if !coupled && (axes < 3 || axes > contract.MaxOrder) {
 		return problem.BadData("the tensor has %s, and needs three or four", english.Plural(axes, "axis", "axes"))
 	}
 	return nil
 }
 
-// checkTensor refuses a tensor that no method can fit.
-func checkTensor(x *tensor.Dense) error {
-	if err := CheckOrder(x.Order()); err != nil {
-		return err
+// checkSet refuses data that no method can fit. In a part of a coupled set, any block but the first may be empty.
+func checkSet(set *tensor.Set) error {
+	for i, b := range set.Blocks {
+		if err := CheckOrder(b.X.Order(), set.Coupled()); err != nil {
+			return err
+		}
+		if err := CheckValues(b.X); err != nil && (i == 0 || b.X.Summary().MaxAbs > 0) {
+			return err
+		}
 	}
+	return nil
+}
+
+// CheckValues refuses a tensor that has nothing to fit.
+func CheckValues(x *tensor.Dense) *problem.Error {
 	switch s := x.Summary(); {
 	case x.Len() == 0:
 		return problem.BadData("axis %q has length 0, so there is nothing to fit", x.Axes()[slices.Index(x.Shape(), 0)].Name)
@@ -75,14 +88,23 @@ func checkTensor(x *tensor.Dense) error {
 	return nil
 }
 
-func (j Job) check(shape tensor.Shape) error {
+func (j Job) check(set *tensor.Set) error {
+	shape := set.Axes.Shape()
 	switch o := j.Options; {
 	case j.Rank < 1 || j.Rank > MaxRank:
 		return problem.BadSetting("decompose.rank", "%d is not between 1 and %d", j.Rank, MaxRank)
 	case slices.ContainsFunc(o.Nonnegative, func(mode int) bool { return mode < 0 || mode >= len(shape) }):
 		return problem.BadSetting("decompose.nonnegative", "%v are not all modes of the tensor", o.Nonnegative)
-	case o.From != nil && !o.From.has(shape, j.Rank):
+	case slices.ContainsFunc(o.Unimodal, func(mode int) bool { return !slices.Contains(o.Nonnegative, mode) }):
+		return problem.BadSetting("decompose.unimodal", "%v are not all among the nonnegative modes", o.Unimodal)
+	case o.From != nil && (!o.From.has(shape, j.Rank) || len(o.From.blocks()) != len(set.Blocks)):
 		return problem.BadSetting("decompose.follow", "the model to start from does not have shape %v and rank %d", shape, j.Rank)
+	case o.Counts != nil && (o.From == nil || uint(o.Counts.Mode) >= uint(len(shape)) || len(o.Counts.Slices) != shape[o.Counts.Mode]):
+		return problem.BadSetting("", "counts need a model to start from, and a number for each slice of their mode")
+	case o.HeldOut != nil && (o.From == nil || o.Counts != nil || set.Coupled()):
+		return problem.BadSetting("", "held-out cells need a model to start from, one tensor, and no counts")
+	case !(o.Ridge >= 0) || math.IsInf(o.Ridge, 0):
+		return problem.BadSetting("decompose.ridge", "%v is not a finite number of zero or more", o.Ridge)
 	}
 	return setting.Check("decompose", j.Options.Settings)
 }

@@ -7,6 +7,7 @@ package decompose
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
@@ -15,30 +16,53 @@ import (
 )
 
 // CP fits a rank-r model to x by alternating least squares.
-func CP(ctx context.Context, x *tensor.Dense, rank int, opts Options) (*Fit, error) {
+func CP(ctx context.Context, x tensor.Data, rank int, opts Options) (*Fit, error) {
 	workers := pool.New(ctx, opts.Threads)
 	defer workers.Close()
-	began := time.Now()
 	d, err := prepare(workers, x, Job{rank, opts})
 	if err != nil {
 		return nil, err
 	}
-	return d.cp(workers, contract.NewRunner(d.kernel, workers), Job{rank, opts}, began)
+	return fitter{d, workers, contract.NewRunner(d.kernel, workers)}.cp(Job{rank, opts})
 }
 
 // errSaddle says that a component vanished because the SVD start sits on a saddle.
 var errSaddle = errors.New("a component vanished")
 
-func (d *data) cp(workers *pool.Pool, passer contract.Passer, job Job, began time.Time) (*Fit, error) {
-	fit, err := d.fit(workers, passer, job, began)
-	if err != nil || !d.needsOverfactoredRestart(job) {
-		return fit, err
-	}
-	return d.restartOverfactored(workers, passer, job, fit)
+// fitter runs fits of some data on some cores, one at a time.
+type fitter struct {
+	data    *data
+	workers *pool.Pool
+	passer  contract.Passer
 }
 
-func (d *data) fit(workers *pool.Pool, passer contract.Passer, job Job, began time.Time) (*Fit, error) {
-	a := newALS(d, workers, passer, job)
+// cp does a job: a search, or one fit with the remedies that its options allow.
+func (f fitter) cp(job Job) (*Fit, error) {
+	if job.Options.Search {
+		return f.search(job)
+	}
+	if job.Options.AutoRidge && job.Options.From != nil {
+		return f.follow(job)
+	}
+	fit, err := f.plain(job)
+	if err != nil {
+		return nil, err
+	}
+	return f.mendIfDegenerate(job, fit, fit)
+}
+
+// plain is the fit from one start.
+func (f fitter) plain(job Job) (*Fit, error) {
+	fit, err := f.fit(job)
+	if err != nil || !f.data.needsOverfactoredRestart(job) {
+		return fit, err
+	}
+	return f.restartOverfactored(job, fit)
+}
+
+func (f fitter) fit(job Job) (*Fit, error) {
+	d, workers, began := f.data, f.workers, time.Now()
+	a := newALS(d, workers, f.passer, job)
 	start := a.newStart()
 	fit := &Fit{Seconds: Seconds{Start: time.Since(began).Seconds()}}
 
@@ -53,10 +77,18 @@ func (d *data) fit(workers *pool.Pool, passer contract.Passer, job Job, began ti
 	}
 	fit.Seconds.Iterate = time.Since(began).Seconds()
 
-	fit.Singular = a.singular()
-	d.conclude(workers, fit, a.current.Factors, job.Options.Nonnegative)
-	fit.Loss = a.loss(fit.SSE, a.score.penalty, a.score.imputedSS)
-	fit.Error = a.loss(fit.SSE, a.score.penalty, 0)
+	fit.Singular, fit.Trace = a.singular(), slices.Clone(fit.Trace) // without its spare room
+	if !job.Options.Unmeasured {
+		var views []contract.Factors
+		for _, v := range a.current.views {
+			views = append(views, v.factors)
+		}
+		fit.Residuals = d.measure(workers, views...)
+		a.score.relativeSSE = fit.SSE / fit.SS
+	}
+	fit.Model = *a.model()
+	fit.Ridge, fit.Unexplained = job.Options.Ridge, a.score.relativeSSE
+	fit.Loss, fit.Error = a.score.loss(), a.score.relativeSSE+a.score.penalty
 	return fit, workers.Err()
 }
 
@@ -77,7 +109,17 @@ func (a *als) iterate(from *start, fit *Fit) error {
 		step, accepted := search.try(n)
 
 		fit.record(Sweep{Number: n, R2X: 1 - a.score.relativeSSE, Step: step, Accepted: accepted}, a.opts)
-		if fit.Stop = stop.after(n, a.score.loss); fit.Stop != "" {
+		if a.opts.hasty && n%10 == 0 { // a degenerate fit creeps on for thousands of sweeps, to no purpose
+			stop.Tolerance = a.opts.Tolerance
+			if a.cancellation().Degenerate() {
+				stop.Tolerance = max(stop.Tolerance, searchTolerance)
+			}
+		}
+		if n >= 3 && a.score.loss() < a.opts.goal {
+			fit.Stop = Converged
+			return nil
+		}
+		if fit.Stop = stop.after(n, a.score.loss()); fit.Stop != "" {
 			return nil
 		}
 	}

@@ -28,14 +28,34 @@ type Fit struct {
 	Model
 	Residuals
 
-	Loss     float64 // what CP minimized: Error, raised by guesses for missing cells that stray from the mean
-	Error    float64 // 1 − R2X, plus the ridge's penalty
-	Sweeps   int
-	Stop     Stop
-	Trace    []Sweep
-	Singular bool   // a system of the last sweep was singular: some component is surplus
-	Spike    *Spike // only from the power method
-	Seconds  Seconds
+	Loss        float64   // what CP minimized: Error, raised by guesses for missing cells that stray from the mean
+	Error       float64   // 1 − R2X, plus the ridge's penalty
+	Unexplained float64   // 1 − R2X, even if the fit is unmeasured
+	Ridge       float64   // that it was fitted with
+	Remedy      *Remedy   // nil unless AutoRidge met a degenerate fit
+	Forgone     float64   // the R2X that was given up to keep the components of the model in From
+	Optima      []Optimum // where the starts of a search ended
+	Sweeps      int
+	Stop        Stop
+	Trace       []Sweep
+	Singular    bool   // a system of the last sweep was singular: some component is surplus
+	Spike       *Spike // only from the power method
+	Seconds     Seconds
+}
+
+// Remedy says what AutoRidge did about a degenerate fit. If the fit's Ridge is still zero, none was affordable.
+type Remedy struct {
+	Unpenalized float64 // the best R2X that was seen without a ridge
+	// Genuine is set if the degenerate fit was kept and has a true optimum. Its components then really cancel, whereas
+	// those of other degenerate fits grow for as long as the fit goes on.
+	Genuine bool
+}
+
+// Optimum is where one start ended.
+type Optimum struct {
+	R2X     float64
+	Tied    bool      // it fits as well as the fit does
+	Matches []float64 // with each of the fit's components
 }
 
 // Seconds is the time that a fit took.
@@ -55,11 +75,12 @@ const (
 
 // Spike judges a rank-one fit as a signal in noise.
 type Spike struct {
-	Lambda        float64   // X(u¹…u^d)
-	Residual      float64   // maxᵢ ‖X(u^(−i)) − λuⁱ‖ / |λ|
-	Sigma         float64   // the noise's standard deviation
-	Strength      float64   // ω = λ / (σ · √N · N^((d−2)/4)); +Inf without noise
-	Detected      *bool     // nil under 1,000 cells, or 10 in a slice, where the rule is unreliable
+	Lambda        float64 // X(u¹…u^d)
+	Residual      float64 // maxᵢ ‖X(u^(−i)) − λuⁱ‖ / |λ|
+	Sigma         float64 // the noise's standard deviation
+	Strength      float64 // ω = λ / (σ · √N · N^((d−2)/4)); +Inf without noise
+	Testable      bool    // false under 1,000 cells, or 10 in a slice, where the test for a signal is unreliable
+	Detected      bool
 	ExpectedError []float64 // sin∠(uⁱ, xⁱ) by mode; nil if no signal is detected
 	Update        Update
 	Spectra       []Spectrum // by mode
@@ -76,8 +97,9 @@ type Spectrum struct {
 // Residuals measure a model against a tensor's observed cells.
 type Residuals struct {
 	Misfit
-	Slices [][]Misfit // by mode, then by slice
-	Unit   float64    // the sums are of values divided by this; 1 unless the units are extreme
+	Slices  [][]Misfit // by mode, then by slice
+	ByBlock []Misfit   // in a coupled set, all sums are of the scaled values
+	Unit    float64    // the sums are of values divided by this; 1 unless the units are extreme
 }
 
 // Misfit is a model's error over a set of observed cells.

@@ -17,7 +17,7 @@ type lineSearch interface {
 func (a *als) newLineSearch() lineSearch {
 	switch setting.Filled(a.opts.Settings).LineSearch {
 	case Bro:
-		return &bro{als: a, old: contract.NewFactors(a.shape, a.rank), candidate: a.newIterate(), root: 2}
+		return &bro{als: a, old: contract.NewFactors(a.data.shape, a.rank), oldStamps: make([]contract.Stamp, len(a.terms)), candidate: a.newIterate(), root: 2}
 	case Anderson:
 		return newAnderson(a)
 	}
@@ -33,6 +33,7 @@ func (noSearch) try(int) (float64, bool) { return 0, false }
 type bro struct {
 	als              *als
 	old              contract.Factors
+	oldStamps        []contract.Stamp // of each term's operands
 	candidate        iterate
 	root, rejections int
 }
@@ -40,6 +41,9 @@ type bro struct {
 func (b *bro) before(sweep int) {
 	if sweep%2 == 0 {
 		b.old.CopyFrom(b.als.current.Factors)
+		for i, v := range b.als.current.views {
+			b.oldStamps[i] = v.operands.Stamp(contract.Except(len(v.operands), len(v.operands)))
+		}
 	}
 }
 
@@ -52,11 +56,14 @@ func (b *bro) try(sweep int) (step float64, accepted bool) {
 		contract.Blend(b.als.kernel, f.Data, b.old[mode].Data, b.als.current.Factors[mode].Data, step)
 	}
 	b.als.propose(b.candidate)
-	mode := 0
-	if !b.als.nonnegative(b.als.tree.Paired()) { // clipping is not linear
-		mode = b.als.tree.Extrapolate(b.old, b.als.current.Factors, b.candidate.Factors, step)
+	for i, t := range b.als.terms {
+		// Clipping is not linear, and neither is a product with weights that move too.
+		if own := t.tree.Paired(); own >= 0 && !b.als.nonnegative[t.block.modes[own]] && t.block.weightMode == noAxis {
+			candidate := b.candidate.views[i]
+			t.contract(candidate, t.tree.Extrapolate(b.oldStamps[i], b.als.current.views[i].operands, candidate.operands, step))
+		}
 	}
-	if accepted = b.als.adoptIfBetter(&b.candidate, mode); accepted {
+	if accepted = b.als.adoptIfBetter(&b.candidate); accepted {
 		b.rejections = 0
 	} else if b.rejections++; b.rejections == 4 {
 		b.root, b.rejections = b.root+1, 0
@@ -67,29 +74,26 @@ func (b *bro) try(sweep int) (step float64, accepted bool) {
 // propose makes a candidate of new factors.
 func (a *als) propose(candidate iterate) {
 	for mode, f := range candidate.Factors {
-		if a.nonnegative(mode) {
-			clip(f.Data)
+		for r := range f.Rows {
+			a.constrain(mode, f.Row(r))
 		}
 		a.changed(candidate, mode)
 	}
 }
 
-// adoptIfBetter swaps the candidate for the current model if its loss, found through a mode's MTTKRP, is lower.
-func (a *als) adoptIfBetter(candidate *iterate, mode int) bool {
-	for r := range a.rank {
-		if !(candidate.weight(r) > 0) {
-			return false // clipped away, or overflown
+// adoptIfBetter swaps the candidate for the current model if its loss is lower.
+func (a *als) adoptIfBetter(candidate *iterate) bool {
+	for _, v := range candidate.views {
+		for r := range a.rank {
+			if !(v.norm(r, allAxes) > 0) {
+				return false // clipped away, or overflown
+			}
 		}
 	}
-	score := a.evaluate(*candidate, mode)
-	if !(score.loss < a.score.loss) {
+	score := a.evaluate(*candidate)
+	if !(score.loss() < a.score.loss()) {
 		return false
 	}
 	a.current, *candidate, a.score = *candidate, a.current, score
 	return true
-}
-
-func (a *als) evaluate(it iterate, mode int) score {
-	a.tree.MTTKRP(a.mttkrp[mode], it.Factors, mode)
-	return a.scoreOf(it, mode)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,7 +14,7 @@ import (
 
 // FitMany implements Solver. Fits of a large tensor share their passes over it, and those of a small one run side
 // by side. Each result is the one that CP gives, bit for bit.
-func (ALS) FitMany(ctx context.Context, x *tensor.Dense, jobs []Job, threads int, done func(int, *Fit) error) error {
+func (ALS) FitMany(ctx context.Context, x tensor.Data, jobs []Job, threads int, done func(int, *Fit) error) error {
 	if len(jobs) == 0 {
 		return nil
 	}
@@ -47,25 +46,28 @@ func (ALS) FitMany(ctx context.Context, x *tensor.Dense, jobs []Job, threads int
 
 // SharesPasses reports whether fits of x gain from running in one call to FitMany, which reads the tensor from memory
 // once for all of them. A smaller tensor stays in the cache, and its fits do best with a core each.
-func SharesPasses(x *tensor.Dense) bool { return x.Len() > 1<<21 }
+func SharesPasses(x tensor.Data) bool { return !x.Set().Coupled() && x.Set().Len() > cachedCells }
+
+// cachedCells is the size up to which a tensor is not read from memory at every pass.
+const cachedCells = 1 << 21
 
 // concurrency returns how many fits to run at once, and whether they should share their passes.
 func (d *data) concurrency(jobs []Job, threads int) (fits int, shared bool) {
 	const (
 		computeRank = 96      // components in one pass beyond which reading is a small part of it
-		affordable  = 1 << 24 // cells
+		roomy       = 1 << 24 // cells
 	)
 	rank := 0
 	for _, job := range jobs {
 		rank = max(rank, job.Rank)
 	}
 	fits = threads
-	if SharesPasses(d.x) {
+	if SharesPasses(d.set) {
 		fits = max(fits, computeRank/rank)
 	}
-	room := max(d.x.Len()/2, affordable) / contract.Workspace(d.kernel, d.x.Shape(), rank)
+	room := max(d.cells()/2, roomy) / contract.Workspace(d.kernel, d.blocks[0].x.Shape(), rank)
 	fits = max(1, min(fits, len(jobs), room))
-	return fits, fits > 1 && SharesPasses(d.x)
+	return fits, fits > 1 && SharesPasses(d.set)
 }
 
 // queue hands out jobs in order.
@@ -85,7 +87,7 @@ func (q *queue) drain(workers *pool.Pool, passer contract.Passer) error {
 		if i >= len(q.jobs) {
 			return nil
 		}
-		fit, err := q.data.cp(workers, passer, q.jobs[i], time.Now())
+		fit, err := fitter{q.data, workers, passer}.cp(q.jobs[i])
 		if err == nil {
 			err = q.deliver(i, fit)
 		}

@@ -16,7 +16,7 @@ type Pairing struct {
 }
 
 // Pair finds the one-to-one pairing with the best factor match. It compares the rows that both models have,
-// in every mode but those listed.
+// in every mode but those listed. In a coupled model, a block counts as far as the first model's component lies in it.
 func Pair(a, b *Model, except ...int) Pairing {
 	p := Pairing{cosines: make([]*mat.Dense, len(a.Factors))}
 	for mode := range a.Factors {
@@ -24,8 +24,11 @@ func Pair(a, b *Model, except ...int) Pairing {
 			p.cosines[mode] = cosines(a.Factors[mode], b.Factors[mode])
 		}
 	}
-	scores := product(p.cosines, a.Rank())
-	scores.Apply(func(_, _ int, v float64) float64 { return math.Abs(v) }, scores)
+	scores := mat.NewDense(a.Rank(), a.Rank(), nil)
+	for _, block := range a.blocks() {
+		own := product(p.cosines, block.Modes, a.Rank())
+		scores.Apply(func(r, s int, v float64) float64 { return v + a.presence(block, r)*math.Abs(own.At(r, s)) }, scores)
+	}
 	p.Partner = assign(scores)
 	for r, s := range p.Partner {
 		p.Matches = append(p.Matches, min(1, scores.At(r, s)))
@@ -66,11 +69,20 @@ func cosines(a, b *mat.Dense) *mat.Dense {
 	return dots
 }
 
-func product(matrices []*mat.Dense, rank int) *mat.Dense {
+// presence returns the share of a component's squared size that lies in a block.
+func (m *Model) presence(b Block, r int) float64 {
+	if m.Blocks == nil || m.Weights[r] == 0 {
+		return 1 / float64(max(1, len(m.Blocks)))
+	}
+	return math.Pow(b.Scale*b.Weights[r]/m.Weights[r], 2)
+}
+
+// product multiplies the matrices of some modes cell by cell. A nil one is passed over.
+func product(matrices []*mat.Dense, modes []int, rank int) *mat.Dense {
 	all := mat.NewDense(rank, rank, slices.Repeat([]float64{1}, rank*rank))
-	for _, m := range matrices {
-		if m != nil {
-			all.MulElem(all, m)
+	for _, mode := range modes {
+		if matrices[mode] != nil {
+			all.MulElem(all, matrices[mode])
 		}
 	}
 	return all
@@ -79,40 +91,15 @@ func product(matrices []*mat.Dense, rank int) *mat.Dense {
 // Arrange returns the second model of the pairing with the first one's order and signs. Signs flip in pairs,
 // so the odd one goes to the mode that says least about it; the fixed modes never flip.
 func (p Pairing) Arrange(m *Model, fixed []int) *Model {
-	arranged := &Model{}
-	for _, f := range m.Factors {
-		arranged.Factors = append(arranged.Factors, mat.DenseCopyOf(f))
-	}
-	for r, s := range p.Partner {
-		arranged.Weights = append(arranged.Weights, m.Weights[s])
-		for mode, sign := range p.signs(r, fixed) {
-			column := arranged.Factors[mode].ColView(r).(*mat.VecDense)
-			column.ScaleVec(sign, m.Factors[mode].ColView(s))
-		}
+	arranged := m.Pick(p.Partner)
+	for r, partner := range p.Partner {
+		arranged.orient(r, fixed, func(mode int) (flip bool, firmness float64) {
+			if p.cosines[mode] == nil {
+				return false, 0
+			}
+			cosine := p.cosines[mode].At(r, partner)
+			return cosine < 0, math.Abs(cosine)
+		})
 	}
 	return arranged
-}
-
-func (p Pairing) signs(r int, fixed []int) []float64 {
-	signs := slices.Repeat([]float64{1}, len(p.cosines))
-	total := 1.0
-	weakest := 0
-	least := math.Inf(1)
-	for mode, c := range p.cosines {
-		if slices.Contains(fixed, mode) {
-			continue
-		}
-		cosine := 0.0
-		if c != nil {
-			cosine = c.At(r, p.Partner[r])
-		}
-		if cosine < 0 {
-			signs[mode], total = -1, -total
-		}
-		if math.Abs(cosine) < least {
-			weakest, least = mode, math.Abs(cosine)
-		}
-	}
-	signs[weakest] *= total
-	return signs
 }

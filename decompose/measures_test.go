@@ -34,7 +34,7 @@ func TestMeasureSumsEverySlice(t *testing.T) {
 			shape.Index(index, offset)
 			if residual := x.Cell(offset) - cellOf(m, index); !math.IsNaN(residual) {
 				for mode, i := range index {
-					want[mode][i].add(Misfit{1, x.Cell(offset) * x.Cell(offset), residual * residual})
+					want[mode][i].Add(Misfit{1, x.Cell(offset) * x.Cell(offset), residual * residual})
 				}
 			}
 		}
@@ -96,10 +96,8 @@ func TestScoresRecoverAPlantedFactor(t *testing.T) {
 	for _, missing := range []float64{0, 0.3, 0.7} {
 		x := observe(t, rng, m, 0, missing)
 		for mode := range m.Factors {
-			var want mat.Dense
-			want.Mul(m.Factors[mode], mat.NewDiagDense(3, m.Weights))
 			for _, nonnegative := range []bool{false, true} {
-				if !mat.EqualApprox(must(Scores(t.Context(), x, m, mode, nonnegative)), &want, 1e-8) {
+				if !mat.EqualApprox(must(Scores(t.Context(), x, m, mode, nonnegative)), m.Factors[mode], 1e-8) {
 					t.Errorf("mode %d, %v missing, nonnegative %v: wrong scores", mode, missing, nonnegative)
 				}
 			}

@@ -3,6 +3,7 @@ package decompose
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
@@ -35,19 +36,20 @@ func Power(ctx context.Context, x *tensor.Dense, opts Options) (*Fit, error) {
 	}
 	fit.Seconds.Iterate = time.Since(began).Seconds()
 
-	model := contract.NewFactors(x.Shape(), 1)
+	model := contract.NewFactors(d.shape, 1)
 	model.CopyFrom(p.vectors)
 	d.kernel.Scale(model[0].Data, p.lambda, model[0].Data)
-	d.conclude(workers, fit, model, nil)
+	fit.Model, fit.Trace = *d.canonicalize(model, nil), slices.Clone(fit.Trace)
+	fit.Residuals = d.measure(workers, model)
 	fit.Loss = fit.SSE / fit.SS
-	fit.Error = fit.SSE / fit.SS
+	fit.Error, fit.Unexplained = fit.Loss, fit.Loss
 	fit.Spike = p.judge(model, fit.Residuals)
 	return fit, workers.Err()
 }
 
 // power is the state of one power iteration.
 type power struct {
-	data    *data
+	block   *block
 	kernel  kernel.Kernel
 	pool    *pool.Pool
 	opts    Options
@@ -67,25 +69,25 @@ type power struct {
 // newPower takes the start. Centering a Gram matrix only shifts its eigenvalues, so the vectors are the plain one's.
 func newPower(d *data, workers *pool.Pool, opts Options) *power {
 	const shown = 8 // singular values that the diagnostics keep
-	vectors := func() contract.Factors { return contract.NewFactors(d.x.Shape(), 1) }
+	vectors := func() contract.Factors { return contract.NewFactors(d.blocks[0].x.Shape(), 1) }
 	p := &power{
-		data: d, kernel: d.kernel, pool: workers, opts: opts, joint: contract.NewJoint(d.kernel, workers, d.x), update: Simultaneous,
+		block: d.blocks[0], kernel: d.kernel, pool: workers, opts: opts, joint: contract.NewJoint(d.kernel, workers, d.blocks[0].x), update: Simultaneous,
 		vectors: vectors(), images: vectors(), best: vectors(), lowestResidual: math.Inf(1),
 	}
 	ambiguous := false
 	for mode, v := range p.vectors {
-		values, leading := d.leading(workers, mode, shown)
+		values, leading := p.block.leading(d.kernel, workers, mode, shown)
 		p.spectra = append(p.spectra, values)
 		ambiguous = ambiguous || tied(values, 0)
 		copy(v.Row(0), leading.Row(0))
 	}
 	if opts.From != nil {
-		d.fromModel(p.vectors, opts.From, nil)
+		d.fromModel(p.vectors, opts.From, d.constrained(nil))
 		ambiguous = false
 	}
 	p.measure()
 	// The modes may then have picked different spikes.
-	if ambiguous || math.Abs(p.lambda) <= vanishing*math.Sqrt(d.summary.SumSquares) {
+	if ambiguous || math.Abs(p.lambda) <= vanishing*math.Sqrt(p.block.summary.SumSquares) {
 		(&start{Factors: p.vectors}).perturb(newRandom(d.kernel, opts))
 		p.update = Sequential
 		p.measure()
@@ -97,7 +99,7 @@ func newPower(d *data, workers *pool.Pool, opts Options) *power {
 func (p *power) iterate(fit *Fit) error {
 	fit.Trace = newTrace(p.opts.MaxSweeps)
 	for n := 0; p.pool.Err() == nil; n++ {
-		fit.record(Sweep{Number: n, Lambda: p.lambda * p.data.unit, Residual: p.residual}, p.opts)
+		fit.record(Sweep{Number: n, Lambda: p.lambda * p.block.unit, Residual: p.residual}, p.opts)
 		switch {
 		case p.residual < p.opts.Tolerance:
 			fit.Stop = Converged
@@ -143,7 +145,7 @@ func (p *power) measure() {
 		}
 		largest = max(largest, squares)
 	}
-	p.residual = math.Sqrt(largest) / max(math.Abs(p.lambda), dormant*math.Sqrt(p.data.summary.SumSquares))
+	p.residual = math.Sqrt(largest) / max(math.Abs(p.lambda), dormant*math.Sqrt(p.block.summary.SumSquares))
 }
 
 // makePositive flips the first vector if λ is negative, and with it the images that it is part of.

@@ -124,12 +124,12 @@ func TestDetection(t *testing.T) {
 			rng := seeded(trial)
 			x := draw(t, rng, shapes[trial%len(shapes)])
 			for _, pure := range []*tensor.Dense{x, draw(t, rng, small[trial%len(small)])} {
-				if *mustPower(t, pure, DefaultOptions()).Spike.Detected {
+				if mustPower(t, pure, DefaultOptions()).Spike.Detected {
 					alarms++
 				}
 			}
 			x, _ = spiked(t, rng, x, 1.5)
-			if !*mustPower(t, x, DefaultOptions()).Spike.Detected {
+			if !mustPower(t, x, DefaultOptions()).Spike.Detected {
 				misses++
 			}
 		}
@@ -148,10 +148,10 @@ func TestOneLargeCellIsNoSignal(t *testing.T) {
 		}
 		return rng.NormFloat64()
 	})
-	if *mustPower(t, x, DefaultOptions()).Spike.Detected {
+	if mustPower(t, x, DefaultOptions()).Spike.Detected {
 		t.Error("an outlier was taken for a signal")
 	}
-	if mustPower(t, ramp(t, shapeQ, 1, nil), DefaultOptions()).Spike.Detected != nil {
+	if mustPower(t, ramp(t, shapeQ, 1, nil), DefaultOptions()).Spike.Testable {
 		t.Error("120 cells are too few for an answer")
 	}
 }

@@ -11,13 +11,50 @@ import (
 )
 
 // Measure compares a model with the observed cells of x, skipping slices whose factor row is NaN.
-func Measure(ctx context.Context, x *tensor.Dense, m *Model, threads int) (Residuals, error) {
-	k, workers := anyKernel(), pool.New(ctx, threads)
+func Measure(ctx context.Context, x tensor.Data, m *Model, threads int) (Residuals, error) {
+	k, workers, set := anyKernel(), pool.New(ctx, threads), x.Set()
 	defer workers.Close()
-	x, unit := x.Rescaled()
-	residuals := measure(k, workers, x, m.inKernelForm(k, unit))
-	residuals.Unit = unit
-	return residuals, workers.Err()
+	total := newResiduals(set)
+	for i, b := range set.Blocks {
+		x, unit := b.X.Rescaled()
+		own := measure(k, workers, x, m.Of(set, i).inKernelForm(k, unit))
+		total.addBlock(set, i, unit, own, func(axis, slice int) (int, int) { return b.Modes[axis], slice })
+	}
+	return total, workers.Err()
+}
+
+// measure is Measure for the factors of a fit.
+func (d *data) measure(workers *pool.Pool, views ...contract.Factors) Residuals {
+	total := newResiduals(d.set)
+	for i, b := range d.blocks {
+		total.addBlock(d.set, b.index, b.unit, measure(d.kernel, workers, b.x, views[i]), func(own, slice int) (int, int) {
+			m := d.modes[b.modes[own]]
+			return m.axis, m.kept[b.row(own, slice)]
+		})
+	}
+	return total
+}
+
+func newResiduals(set *tensor.Set) Residuals {
+	return Residuals{Slices: newMisfits(set.Axes.Shape()), ByBlock: make([]Misfit, len(set.Blocks)), Unit: 1}
+}
+
+// addBlock adds the residuals of a block, whose values were divided by unit. place finds its slices in the set.
+func (r *Residuals) addBlock(set *tensor.Set, block int, unit float64, own Residuals, place func(axis, slice int) (int, int)) {
+	weight := math.Pow(set.Blocks[block].Scale*unit, 2)
+	if !set.Coupled() {
+		weight, r.Unit = 1, unit
+	}
+	weighted := func(m Misfit) Misfit { return Misfit{m.Observed, weight * m.SS, weight * m.SSE} }
+	r.ByBlock[block] = weighted(own.Misfit)
+	r.Add(r.ByBlock[block])
+	for axis, slices := range own.Slices {
+		for slice, m := range slices {
+			if mode, i := place(axis, slice); mode != noAxis {
+				r.Slices[mode][i].Add(weighted(m))
+			}
+		}
+	}
 }
 
 // meter reads a tensor as a matrix whose rows are indexed by the modes before split, and sums
@@ -105,15 +142,15 @@ func (m *meter) addRows(t tally, b *workspace, first, count int) {
 			m.right.Block(0, j, m.right.Rows, len(columns)))
 		for i := range count {
 			values := b.values[i*meterColumns:][:len(columns)]
-			sums[i].add(m.compare(columns, b.residuals[i*meterColumns:][:len(columns)], values, (first+i)*m.right.Cols+j))
+			sums[i].Add(m.compare(columns, b.residuals[i*meterColumns:][:len(columns)], values, (first+i)*m.right.Cols+j))
 		}
 		for c := range columns {
-			columns[c].add(Misfit{count, b.values.squares(c), b.residuals.squares(c)})
+			columns[c].Add(Misfit{count, b.values.squares(c), b.residuals.squares(c)})
 		}
 	}
 	for i, sum := range sums[:count] {
 		for mode, slice := range indices[i][:m.split] {
-			t.slices[mode][slice].add(sum)
+			t.slices[mode][slice].Add(sum)
 		}
 	}
 }
@@ -156,23 +193,24 @@ func (m *meter) combine(tallies []tally) Residuals {
 	for _, t := range tallies {
 		for mode, slices := range t.slices {
 			for i, slice := range slices {
-				total.Slices[mode][i].add(slice)
+				total.Slices[mode][i].Add(slice)
 			}
 		}
 		for _, column := range t.columns {
 			for mode, i := range index {
-				total.Slices[m.split+mode][i].add(column)
+				total.Slices[m.split+mode][i].Add(column)
 			}
 			shape[m.split:].Next(index)
 		}
 	}
 	for _, slice := range total.Slices[0] {
-		total.add(slice)
+		total.Add(slice)
 	}
 	return total
 }
 
-func (m *Misfit) add(other Misfit) {
+// Add counts more cells in.
+func (m *Misfit) Add(other Misfit) {
 	m.Observed += other.Observed
 	m.SS += other.SS
 	m.SSE += other.SSE

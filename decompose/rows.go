@@ -3,6 +3,7 @@ package decompose
 import (
 	"slices"
 
+	"github.com/tpipe-dev/tpipe/decompose/internal/gaps"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
 	"github.com/tpipe-dev/tpipe/decompose/internal/solve"
 )
@@ -12,6 +13,7 @@ type rowWorker struct {
 	four   *solve.Four
 	system *solve.System
 	x, b   kernel.Matrix
+	shifts []float64
 }
 
 const rowBatch = 256
@@ -22,6 +24,7 @@ func newRowWorker(a *als) rowWorker {
 		solve.New(a.kernel, a.rank),
 		kernel.NewMatrix(a.rank, rowBatch),
 		kernel.NewMatrix(a.rank, rowBatch),
+		make([]float64, a.rank),
 	}
 }
 
@@ -33,10 +36,10 @@ type rowWork struct {
 
 func (w *rowWork) items() int { return len(w.fours) + len(w.shared) }
 
-func (a *als) divideRows(mode int) (w rowWork) {
+func divideRows(index *gaps.Index, own int, nonnegative bool) (w rowWork) {
 	var lone []int
-	for p := range a.data.gaps.Patterns(mode) {
-		if len(a.data.gaps.Slices(mode, p)) == 1 && !a.nonnegative(mode) {
+	for p := range index.Patterns(own) {
+		if len(index.Slices(own, p)) == 1 && !nonnegative {
 			lone = append(lone, p)
 		} else {
 			w.shared = append(w.shared, p)
@@ -50,7 +53,7 @@ func (a *als) divideRows(mode int) (w rowWork) {
 }
 
 func (m *missingCells) solveRows(worker, item int) {
-	w := &m.work[m.mode]
+	w := &m.work[m.own]
 	if item >= len(w.fours) {
 		m.solvePattern(worker, w.shared[item-len(w.fours)])
 	} else if !m.solveFour(m.workers[worker].four, &w.fours[item]) {
@@ -68,13 +71,13 @@ func (m *missingCells) solveFour(s *solve.Four, patterns *[4]int) bool {
 		rhs  [4]float64
 	)
 	for lane, p := range patterns {
-		sums[lane] = m.modeSums.Data[p*m.modeSums.Stride:]
-		at[lane] = m.index.Slices(m.mode, p)[0]
+		sums[lane] = m.axisSums.Data[p*m.axisSums.Stride:]
+		at[lane] = m.index.Slices(m.own, p)[0]
 	}
 	excess := 1 - m.weight
-	normal := &m.als.system.Gram
-	mttkrp := &m.als.mttkrp[m.mode]
-	f := &m.als.current.Factors[m.mode]
+	normal := &m.term.system.Gram
+	mttkrp := &m.term.rhs
+	f := &m.term.als.current.Factors[m.term.block.modes[m.own]]
 	for r := range m.rank {
 		first, row := m.sums.Offset(r), mttkrp.Data[r*mttkrp.Stride:]
 		for lane := range rhs {
@@ -82,7 +85,7 @@ func (m *missingCells) solveFour(s *solve.Four, patterns *[4]int) bool {
 		}
 		s.SetRow(r, normal.Data[r*normal.Stride:], excess, sums[0][first+1:], sums[1][first+1:], sums[2][first+1:], sums[3][first+1:], &rhs)
 	}
-	if !s.Solve(m.als.system.Diag) {
+	if !s.Solve(m.term.system.Diag) {
 		return false
 	}
 	for r := range m.rank {
@@ -92,30 +95,37 @@ func (m *missingCells) solveFour(s *solve.Four, patterns *[4]int) bool {
 	return true
 }
 
-// solvePattern takes from the full system what the gaps add to it beyond their weight.
-func (m *missingCells) solvePattern(worker, p int) {
-	w, sums, excess := &m.workers[worker], m.modeSums.Row(p), 1-m.weight
-	normal, f, mttkrp := w.system.Gram, m.als.current.Factors[m.mode].Matrix, m.als.mttkrp[m.mode]
-	copy(w.system.Diag, m.als.system.Diag)
+// patternEquations takes from the term's system what a pattern's gaps add to it beyond their weight. The right-hand
+// side of each slice with that pattern is the term's less shifts.
+func (m *missingCells) patternEquations(dst *solve.System, shifts []float64, p int) {
+	sums, excess, gram := m.axisSums.Row(p), 1-m.weight, dst.Gram
+	copy(dst.Diag, m.term.system.Diag)
 	for r := range m.rank {
-		row, full := normal.Row(r), m.als.system.Gram.Row(r)
+		row, full := gram.Row(r), m.term.system.Gram.Row(r)
 		for s, term := range sums[m.sums.Offset(r)+1:][:r+1] {
 			row[s] = full[s] - excess*term
-			normal.Data[s*normal.Stride+r] = row[s]
+			gram.Data[s*gram.Stride+r] = row[s]
 		}
+		shifts[r] = excess * m.mean * sums[m.sums.Offset(r)]
 	}
-	for slices := m.index.Slices(m.mode, p); len(slices) > 0; {
+}
+
+// solvePattern solves the slices that have one pattern of gaps.
+func (m *missingCells) solvePattern(worker, p int) {
+	w, a, mode := &m.workers[worker], m.term.als, m.term.block.modes[m.own]
+	f, mttkrp := a.current.Factors[mode].Matrix, m.term.rhs
+	m.patternEquations(w.system, w.shifts, p)
+	for slices := m.index.Slices(m.own, p); len(slices) > 0; {
 		batch := slices[:min(len(slices), rowBatch)]
 		slices = slices[len(batch):]
 		x, b := w.x.Block(0, 0, m.rank, len(batch)), w.b.Block(0, 0, m.rank, len(batch))
-		for r := range m.rank {
-			shift := excess * m.mean * sums[m.sums.Offset(r)]
+		for r, shift := range w.shifts {
 			for j, i := range batch {
 				x.Set(r, j, f.At(r, i))
 				b.Set(r, j, mttkrp.At(r, i)-shift)
 			}
 		}
-		m.als.solveSystem(w.system, m.mode, x, b)
+		a.solveSystem(w.system, mode, x, b)
 		for r := range m.rank {
 			for j, i := range batch {
 				f.Set(r, i, x.At(r, j))

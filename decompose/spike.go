@@ -14,14 +14,14 @@ const reliableCells, reliableSlice = 1000, 10
 
 // judge sets a rank-one model against the noise that it leaves.
 func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
-	shape, lambda := p.data.x.Shape(), math.Abs(p.lambda)
-	order, cells, lengths := float64(len(shape)), float64(p.data.x.Len()), 0.0
+	shape, lambda := p.block.x.Shape(), math.Abs(p.lambda)
+	order, cells, lengths := float64(len(shape)), float64(p.block.x.Len()), 0.0
 	for _, n := range shape {
 		lengths += float64(n)
 	}
 	sigma := math.Sqrt(residuals.SSE / max(1, cells-(lengths-order+1)))
 	s := &Spike{
-		Lambda: lambda * p.data.unit, Residual: p.residual, Sigma: sigma * p.data.unit, Update: p.update,
+		Lambda: lambda * p.block.unit, Residual: p.residual, Sigma: sigma * p.block.unit, Update: p.update,
 		Strength: lambda / (sigma * math.Pow(lengths, order/4)),
 	}
 	aboveEdges := true
@@ -32,11 +32,8 @@ func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
 		s.Spectra = append(s.Spectra, p.spectrum(mode, edge, sigma*sigma*cells/float64(n)))
 		s.ExpectedError = append(s.ExpectedError, sigma*math.Sqrt(float64(n-1))/lambda)
 	}
-	detected := !p.mostlyOneCell() && (aboveEdges || p.beyondChance())
-	if cells >= reliableCells && p.data.x.Len()/slices.Max(shape) >= reliableSlice {
-		s.Detected = &detected
-	}
-	if s.Detected == nil || !detected {
+	s.Testable = cells >= reliableCells && p.block.x.Len()/slices.Max(shape) >= reliableSlice
+	if s.Detected = s.Testable && !p.mostlyOneCell() && (aboveEdges || p.beyondChance()); !s.Detected {
 		s.ExpectedError = nil
 	}
 	return s
@@ -44,9 +41,9 @@ func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
 
 func (p *power) spectrum(mode int, edge, noise float64) Spectrum {
 	values := append(slices.Clone(p.spectra[mode]), 0)
-	s := Spectrum{Edge: edge * p.data.unit, Centered: (values[0] - noise) * p.data.unit * p.data.unit, Gap: (values[0] - values[1]) * p.data.unit * p.data.unit}
+	s := Spectrum{Edge: edge * p.block.unit, Centered: (values[0] - noise) * p.block.unit * p.block.unit, Gap: (values[0] - values[1]) * p.block.unit * p.block.unit}
 	for _, value := range p.spectra[mode] {
-		s.Singular = append(s.Singular, math.Sqrt(value)*p.data.unit)
+		s.Singular = append(s.Singular, math.Sqrt(value)*p.block.unit)
 	}
 	return s
 }
@@ -68,12 +65,12 @@ func (p *power) beyondChance() bool {
 	own, variance, chance := p.vectors[last].Row(0), 0.0, 0.0
 	for fiber, u := range p.vectors[:last].Outer(p.kernel, 0) {
 		sum := 0.0
-		for i, v := range p.data.x.Filled()[fiber*len(own):][:len(own)] {
+		for i, v := range p.block.x.Filled()[fiber*len(own):][:len(own)] {
 			sum += v * own[i] * v * own[i]
 		}
 		variance += u * u * sum
 	}
-	for _, n := range p.data.x.Shape() {
+	for _, n := range p.block.x.Shape() {
 		chance += math.Sqrt(float64(n))
 	}
 	return math.Abs(p.lambda) > chance*math.Sqrt(variance)
@@ -87,11 +84,11 @@ func (p *power) largestFiber(model contract.Factors, mode int) float64 {
 	after := model[mode+1:].Outer(p.kernel, 0)
 	across := (len(after) + width - 1) / width
 	largest := make([]float64, min(parts, len(before)*across))
-	p.pool.Each(len(largest), p.data.x.Len() > 1<<16, func(_, part int) {
+	p.pool.Each(len(largest), p.block.x.Len() > 1<<16, func(_, part int) {
 		sums, most := make([]float64, width), 0.0
 		for task, end := pool.Part(len(before)*across, len(largest), part); task < end; task++ {
 			o, j := task/across, task%across*width
-			cells := p.data.x.Filled()[o*len(own)*len(after)+j:]
+			cells := p.block.x.Filled()[o*len(own)*len(after)+j:]
 			most = max(most, largestSum(sums, cells, len(after), before[o], own, after[j:min(j+width, len(after))]))
 		}
 		largest[part] = most

@@ -6,63 +6,76 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"time"
 
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
-	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
 	"github.com/tpipe-dev/tpipe/decompose/internal/solve"
+	"github.com/tpipe-dev/tpipe/internal/top"
 )
 
 // start is where a fit begins.
 type start struct {
 	contract.Factors
 	maySitOnSaddle bool
-	unsolved       []int // modes with slices that the model to start from has not seen
+	unsolved       []int // modes to solve before the first sweep, such as those with slices that the model to start from lacks
 }
 
 func (a *als) newStart() *start {
-	s := &start{Factors: contract.NewFactors(a.shape, a.rank)}
+	d := a.data
+	s := &start{Factors: contract.NewFactors(d.shape, a.rank)}
 	for mode, f := range s.Factors {
 		for r := range a.rank {
-			a.random.unit(f.Row(r), a.nonnegative(mode))
+			a.random.unit(f.Row(r), a.nonnegative[mode])
 		}
 	}
 	if a.opts.From != nil {
-		s.unsolved = a.data.fromModel(s.Factors, a.opts.From, a.opts.Nonnegative)
+		s.unsolved = d.fromModel(s.Factors, a.opts.From, a.nonnegative)
 		return s
 	}
 	if a.opts.Start == 0 {
 		a.fromSVD(s)
 	}
-	// Only the constrained solves see the scale.
-	last := s.Factors[a.last()].Data
-	a.kernel.Scale(last, math.Sqrt(a.data.summary.SumSquares/float64(a.rank)), last)
+	for _, b := range d.blocks {
+		scaled := s.Factors[b.scaleMode].Data // only the constrained and the shared solves see the scale
+		a.kernel.Scale(scaled, math.Sqrt(b.summary.SumSquares/float64(a.rank)), scaled)
+		if d.coupled() { // a shared factor can serve all blocks only once each has weighed the components for itself
+			s.unsolved = append(s.unsolved, b.scaleMode)
+		}
+	}
 	return s
 }
 
-// fromSVD replaces random vectors with the leading singular ones, as far as those are usable.
+// fromSVD replaces random vectors with the leading singular ones, as far as those are usable. Each mode takes them
+// from the first block that has it.
 func (a *als) fromSVD(s *start) {
 	anyTied := false
 	for mode, f := range s.Factors {
-		if mode == 0 && !a.nonnegative(mode) {
-			continue // it is solved first, from the others alone
+		m := a.data.modes[mode]
+		if m.axis == noAxis || mode == 0 && !a.nonnegative[mode] && !a.data.coupled() {
+			continue // the first mode is solved from the others alone
 		}
-		values, vectors := a.data.leading(a.pool, mode, a.rank+1)
+		b, own := a.data.blocks[m.uses[0].block], m.uses[0].own
+		values, vectors := b.leading(a.kernel, a.pool, own, a.rank+1)
 		for r := 0; r < min(a.rank, len(values)) && usable(values, r); r++ {
-			copy(f.Row(r), vectors.Row(r))
+			if basis := b.bases[own]; basis.Data != nil {
+				a.kernel.Mul(f.Slice(r, r+1), vectors.Slice(r, r+1), basis)
+			} else {
+				for slice, v := range vectors.Row(r) {
+					f.Set(r, b.row(own, slice), v)
+				}
+			}
 			anyTied = anyTied || tied(values, r)
 		}
 	}
-	s.maySitOnSaddle = a.opts.Ridge == 0 && len(a.opts.Nonnegative) == 0
+	s.maySitOnSaddle = a.opts.Ridge == 0 && len(a.opts.Nonnegative) == 0 && !a.data.coupled()
 	if anyTied {
 		s.perturb(a.random)
 	}
-	for _, mode := range a.opts.Nonnegative {
-		for r := range a.rank {
-			makeNonnegative(a.kernel, s.Factors[mode].Row(r))
+	for mode, f := range s.Factors {
+		for r := 0; a.nonnegative[mode] && r < a.rank; r++ {
+			makeNonnegative(a.kernel, f.Row(r))
 		}
 	}
 }
@@ -93,24 +106,29 @@ func clip(v []float64) {
 
 // fromModel copies a model over f, and returns the modes in which it lacks slices, the one that lacks most first.
 // A vector that would be zero stays as it was.
-func (d *data) fromModel(f contract.Factors, m *Model, nonnegative []int) (unsolved []int) {
-	given, lacking := contract.NewFactors(d.x.Shape(), m.Rank()), make([]float64, len(f))
+func (d *data) fromModel(f contract.Factors, m *Model, nonnegative []bool) (unsolved []int) {
+	given, lacking := contract.NewFactors(d.shape, m.Rank()), make([]float64, len(f))
 	for mode := range given {
-		lacking[mode] = float64(d.importFactor(given[mode].Matrix, m.Factors[mode], mode)) / float64(f[mode].Cols)
+		lacking[mode] = float64(d.importFactor(given[mode].Matrix, m, mode)) / float64(f[mode].Cols)
 		if lacking[mode] > 0 {
 			unsolved = append(unsolved, mode)
 		}
 	}
-	// Only the weights' proportions matter if the units have changed beyond all measure.
-	unit, norm := d.unit, math.Sqrt(d.summary.SumSquares)
-	if largest := slices.Max(m.Weights); largest > 0 && math.Abs(math.Log10(largest/unit/norm)) > 6 {
-		unit = largest / norm
+	for _, b := range d.blocks {
+		// Only the weights' proportions matter if the units have changed beyond all measure.
+		weights, unit, norm := m.blocks()[b.index].Weights, b.unit, math.Sqrt(b.summary.SumSquares)
+		if largest := floats.Norm(weights, math.Inf(1)); largest > 0 && math.Abs(math.Log10(largest/unit/norm)) > 6 {
+			unit = largest / norm
+		}
+		for r, weight := range weights {
+			row := given[b.scaleMode].Row(r)
+			d.kernel.Scale(row, weight/unit, row)
+		}
 	}
-	m.weigh(d.kernel, given, unit)
 	for mode := range given {
 		for r := range m.Rank() {
 			v := given[mode].Row(r)
-			if slices.Contains(nonnegative, mode) && slices.Min(v) < 0 {
+			if nonnegative[mode] && slices.Min(v) < 0 {
 				makeNonnegative(d.kernel, v)
 			}
 			if d.kernel.Dot(v, v) > 0 {
@@ -141,8 +159,7 @@ func (a *als) begin(s *start) {
 	for mode := range s.Factors {
 		a.changed(a.current, mode)
 	}
-	a.vanished = false
-	a.columnNorms = slices.Repeat([]float64{1}, a.rank)
+	a.vanished, a.columnNorms = false, slices.Repeat([]float64{1}, a.rank)
 	for _, mode := range s.unsolved {
 		a.solve(mode)
 		a.normalizeColumns(mode)
@@ -154,7 +171,7 @@ func (a *als) begin(s *start) {
 		a.changed(a.current, mode)
 	}
 	if a.opts.From != nil {
-		a.score = a.evaluate(a.current, 0) // sets the first sweep's weight of a missing cell
+		a.score = a.evaluate(a.current) // sets the first sweep's weight of a missing cell
 	}
 }
 
@@ -187,22 +204,21 @@ func (r random) unit(v []float64, nonnegative bool) {
 
 func (d *data) needsOverfactoredRestart(job Job) bool {
 	o := job.Options
-	return 4*d.summary.Missing > 3*d.x.Len() && o.Start == 0 && o.From == nil && o.Tolerance > 0
+	return 4*d.blocks[0].summary.Missing > 3*d.cells() && o.Start == 0 && o.From == nil && o.Tolerance > 0
 }
 
 // restartOverfactored returns the fit from that start if it is clearly better than the first.
-func (d *data) restartOverfactored(workers *pool.Pool, passer contract.Passer, job Job, first *Fit) (*Fit, error) {
+func (f fitter) restartOverfactored(job Job, first *Fit) (*Fit, error) {
 	const spare, clearly = 3, 1e-4
-	began := time.Now()
 	job.Options.Progress = nil
 	wide := Job{min(job.Rank+spare, MaxRank), job.Options}
 	wide.Options.MaxSweeps = min(2*filledSweeps, job.Options.MaxSweeps)
-	rough, err := d.fit(workers, passer, wide, began)
+	rough, err := f.fit(wide)
 	if err != nil {
 		return nil, err
 	}
-	job.Options.From = rough.heaviest(job.Rank)
-	second, err := d.fit(workers, passer, job, began)
+	job.Options.From = rough.Pick(top.Count(job.Rank))
+	second, err := f.fit(job)
 	if err != nil {
 		return nil, err
 	}
@@ -210,15 +226,6 @@ func (d *data) restartOverfactored(workers *pool.Pool, passer contract.Passer, j
 	if second.Loss < first.Loss*(1-clearly) {
 		best, other = second, first
 	}
-	best.Seconds.Start += other.Seconds.Start + other.Seconds.Iterate
+	best.Seconds.Start += other.Seconds.Start + other.Seconds.Iterate + rough.Seconds.Start + rough.Seconds.Iterate
 	return best, nil
-}
-
-// heaviest returns the first components of a model in normal form.
-func (m *Model) heaviest(rank int) *Model {
-	kept := &Model{Weights: m.Weights[:rank]}
-	for mode, n := range m.Shape() {
-		kept.Factors = append(kept.Factors, mat.DenseCopyOf(m.Factors[mode].Slice(0, n, 0, rank)))
-	}
-	return kept
 }

@@ -3,26 +3,31 @@ package export
 import (
 	"io"
 	"math"
+	"path"
 	"slices"
 
+	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/internal/npy"
-	"github.com/tpipe-dev/tpipe/reshape"
 )
 
-// arrays computes the cells of the arrays that a result can hold.
+// arrays computes the cells of the arrays that a result can hold for one block.
 type arrays struct {
-	*diagnose.Data
-	model *diagnose.Model
+	diagnose.Block
+	model *decompose.Labelled // nil if nothing was fitted
 }
 
-func arrayFiles(found *diagnose.Findings, names []string) (files []folder.File) {
-	r := arrays{found.Data, found.Model}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		files = append(files, folder.File{Name: name + ".npy", Write: func(w io.Writer) error {
-			return npy.WriteFloats(w, r.Tensor.Shape(), r.array(name))
-		}})
+func arrayFiles(found *diagnose.Findings, names, dirs []string) (files []folder.File) {
+	for i, b := range found.Data.Blocks() {
+		r := arrays{Block: b}
+		if found.Model != nil {
+			r.model = found.Model.Block(i)
+		}
+		for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+			write := func(w io.Writer) error { return npy.WriteFloats(w, b.Tensor.Shape(), r.array(name)) }
+			files = append(files, folder.File{Name: path.Join(dirs[i], name+".npy"), Write: write})
+		}
 	}
 	return files
 }
@@ -59,11 +64,16 @@ func (r arrays) imputed() npy.Source {
 	if r.Raw == nil {
 		return r.againstModel(observedOr)
 	}
-	g := &reshape.Grid{Axes: r.Tensor.Axes(), Cells: make([]float64, r.Tensor.Len())}
-	r.model.Reconstruct(g.Cells, 0)
-	r.Recipe.Undo(g)
-	for i, value := range r.Raw.Align(g.Axes).Cells {
-		g.Cells[i] = observedOr(value, g.Cells[i])
+	shape, raw, inverse := r.Tensor.Shape(), r.Raw.Align(r.Tensor.Axes()).Cells, r.InputUnits()
+	return func(dst []float64, offset int) {
+		r.model.Reconstruct(dst, offset)
+		index := make([]int, len(shape))
+		for i, value := range raw[offset:][:len(dst)] {
+			if math.IsNaN(value) {
+				shape.Index(index, offset+i)
+				value = inverse(dst[i], index)
+			}
+			dst[i] = value
+		}
 	}
-	return npy.From(g.Cells)
 }

@@ -29,8 +29,8 @@ func DefaultOptions() Options { return setting.Default[Options]() }
 
 // files returns the files of a result, apart from the run's own record. settings are shown in the report.
 func files(found *diagnose.Findings, opts Options, settings string) ([]folder.File, error) {
-	axes := found.Data.Tensor.Axes()
-	stems := fileStems(axes)
+	axes, dirs := found.Data.Set().Axes, blockDirs(found.Data.Blocks())
+	stems := fileStems(axes.Names())
 	stem := func(axis string) string { return stems[axes.Mode(axis)] }
 	files := []folder.File{folder.JSON(folder.Marker, found.Diagnostics)}
 	for _, t := range found.Tables {
@@ -40,9 +40,9 @@ func files(found *diagnose.Findings, opts Options, settings string) ([]folder.Fi
 		write := func(w io.Writer) error { return table.Write(w, t.Table, opts.Format) }
 		files = append(files, folder.File{Name: t.Name + "." + string(opts.Format), Write: write})
 	}
-	files = append(files, arrayFiles(found, opts.Arrays)...)
+	files = append(files, arrayFiles(found, opts.Arrays, dirs)...)
 	if found.Model != nil {
-		model, err := modelFiles(found.Model)
+		model, err := modelFiles(found.Model, found.Format, dirs)
 		if err != nil {
 			return nil, err
 		}

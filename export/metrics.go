@@ -2,6 +2,7 @@ package export
 
 import (
 	"io"
+	"slices"
 	"strconv"
 
 	dto "github.com/prometheus/client_model/go"
@@ -58,6 +59,9 @@ func metricsFile(d *diagnose.Diagnostics, run *Run, dir string) folder.File {
 	g.set("sound", "1 if the verdict is sound.", oneIf(d.Verdict.Level == problem.Sound))
 	g.set("warnings", "Warnings in diagnostics.json.", float64(len(d.Warnings)))
 	g.set("requirements_unmet", "Conditions under require that are not met.", float64(len(d.Unmet())))
+	if d.Fit.Reproducibility != nil {
+		g.set("reproducibility", "That of the least reproducible component.", float64(slices.Min(d.Fit.Reproducibility)))
+	}
 	if d.Fit.Q2X != nil {
 		g.set("q2x", "R2X on hidden cells.", float64(*d.Fit.Q2X))
 	}

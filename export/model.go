@@ -1,24 +1,20 @@
 package export
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -26,10 +22,10 @@ import (
 const (
 	arraysFile = "model.npz"
 	recipeFile = "model.json"
-	weightsKey = "weights"
-)
 
-func factorKey(mode int) string { return fmt.Sprintf("factor_%d", mode) }
+	// BlockModels matches the archives of a coupled model's other blocks, within its result folder.
+	BlockModels = "blocks/*/" + arraysFile
+)
 
 func checksum(contents []byte) string { return fmt.Sprintf("%x", sha256.Sum256(contents)) }
 
@@ -41,23 +37,39 @@ type sidecar struct {
 	Nonnegative []int             `json:"nonnegative,omitempty"`
 	Limits      []*diagnose.Limit `json:"limits"`
 	Preprocess  reshape.Recipe    `json:"preprocess"`
+
+	// The rest is for a coupled model, whose main block is the one in model.npz.
+	Scale   float64      `json:"scale,omitempty"`
+	Weights []float64    `json:"weights,omitempty"` // over all the blocks
+	Coupled []savedBlock `json:"couple,omitempty"`
 }
 
-func modelFiles(m *diagnose.Model) ([]folder.File, error) {
-	var arrays bytes.Buffer
-	rank, out := m.Rank(), npy.NewArchiveWriter(&arrays)
-	out.Floats(weightsKey, []int{rank}, npy.From(m.Weights))
-	for mode, axis := range m.Axes {
-		out.Floats(factorKey(mode), []int{len(axis.Labels), rank}, npy.From(mat.DenseCopyOf(m.Factors[mode]).RawMatrix().Data))
-		out.Axis(npy.Axis{Name: axis.Name, Labels: axis.Labels})
+type savedBlock struct {
+	Name       string         `json:"name"`
+	File       string         `json:"file"`
+	Arrays     string         `json:"sha256"`
+	Scale      float64        `json:"scale"`
+	Preprocess reshape.Recipe `json:"preprocess"`
+}
+
+// modelFiles returns model.json, and an archive in each block's folder.
+func modelFiles(m *diagnose.Model, format int, dirs []string) (files []folder.File, err error) {
+	side := sidecar{Format: format, Method: m.Method, Nonnegative: m.Nonnegative, Limits: m.Limits}
+	for i, t := range m.Tensors {
+		arrays, err := writeArchive(m.Block(i))
+		if err != nil {
+			return nil, err
+		}
+		name := path.Join(dirs[i], arraysFile)
+		if i == 0 {
+			side.Arrays, side.Preprocess = checksum(arrays), *t.Recipe
+		} else {
+			side.Coupled = append(side.Coupled, savedBlock{t.Name, name, checksum(arrays), m.Blocks[i].Scale, *t.Recipe})
+			side.Scale, side.Weights = m.Blocks[0].Scale, m.Weights
+		}
+		files = append(files, folder.Bytes(name, arrays))
 	}
-	err := out.Close()
-	side := sidecar{Format: diagnose.Format, Method: m.Method, Arrays: checksum(arrays.Bytes())}
-	side.Nonnegative, side.Limits = m.Nonnegative, m.Limits
-	if m.Recipe != nil {
-		side.Preprocess = *m.Recipe
-	}
-	return []folder.File{folder.Bytes(arraysFile, arrays.Bytes()), folder.JSON(recipeFile, side)}, err
+	return append(files, folder.JSON(recipeFile, side)), nil
 }
 
 // Saved is the model in a result folder.
@@ -84,7 +96,6 @@ func ReadModel(dir string) (*Saved, error) {
 }
 
 func readModel(dir string) (*Saved, error) {
-	m := &diagnose.Model{}
 	var (
 		d    diagnose.Diagnostics
 		side sidecar
@@ -99,25 +110,65 @@ func readModel(dir string) (*Saved, error) {
 	if err != nil {
 		return nil, err
 	}
-	arrays, err := os.ReadFile(filepath.Join(dir, arraysFile))
-	if err != nil {
-		return nil, err
+	m := &diagnose.Model{Method: side.Method, Limits: side.Limits}
+	m.Model, m.Nonnegative = &decompose.Model{Weights: side.Weights}, side.Nonnegative
+	saved := &Saved{m, folder.Hashes{filepath.Join(dir, recipeFile): checksum(text)}}
+	for _, b := range append([]savedBlock{{tensor.MainBlock, arraysFile, side.Arrays, side.Scale, side.Preprocess}}, side.Coupled...) {
+		if err := saved.readBlock(dir, b); err != nil {
+			return nil, err
+		}
 	}
-	if checksum(arrays) != side.Arrays {
-		return nil, fmt.Errorf("%s is not the one that %s describes", arraysFile, recipeFile)
+	if side.Coupled == nil {
+		m.Weights, m.Blocks = m.Blocks[0].Weights, nil
 	}
-	if err := readArrays(m, arrays); err != nil {
-		return nil, err
-	}
-	m.Method, m.Limits, m.Nonnegative, m.Recipe = side.Method, side.Limits, side.Nonnegative, &side.Preprocess
 	if record, err := ReadRun(dir); err == nil && record.Files[recipeFile] != checksum(text) {
 		return nil, fmt.Errorf("%s has changed since it was written", recipeFile)
 	}
-	if len(m.Limits) != len(m.Axes) || slices.ContainsFunc(m.Nonnegative, func(mode int) bool { return mode < 0 || mode >= len(m.Axes) }) {
-		return nil, fmt.Errorf("%s is for other axes", recipeFile)
+	return saved, checkModel(m)
+}
+
+// readBlock adds the model of one tensor.
+func (s *Saved) readBlock(dir string, b savedBlock) error {
+	if known, _ := path.Match(BlockModels, b.File); !known && b.File != arraysFile {
+		return fmt.Errorf("%s names a file that is no block's", recipeFile)
 	}
-	files := folder.Hashes{filepath.Join(dir, arraysFile): side.Arrays, filepath.Join(dir, recipeFile): checksum(text)}
-	return &Saved{m, files}, m.Recipe.Check(m.Axes)
+	file := filepath.Join(dir, filepath.FromSlash(b.File))
+	arrays, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	if s.Files[file] = checksum(arrays); s.Files[file] != b.Arrays {
+		return fmt.Errorf("%s is not the one that %s describes", b.File, recipeFile)
+	}
+	own, err := readArchive(arrays)
+	if err != nil {
+		return err
+	}
+	m := s.Model
+	modes := m.Axes.Add(own.Axes)
+	for axis, mode := range modes {
+		if mode == len(m.Factors) {
+			m.Factors = append(m.Factors, own.Factors[axis])
+		}
+	}
+	m.Blocks = append(m.Blocks, decompose.Block{Modes: modes, Weights: own.Weights, Scale: b.Scale})
+	m.Tensors = append(m.Tensors, diagnose.ModelTensor{Name: b.Name, Recipe: &b.Preprocess})
+	return b.Preprocess.Check(own.Axes)
+}
+
+// checkModel makes sure that the parts of a model belong together.
+func checkModel(m *diagnose.Model) error {
+	foreignMode := func(mode int) bool { return mode < 0 || mode >= len(m.Axes) }
+	foreignLimit := func(l *diagnose.Limit) bool { return l != nil && l.Screen != nil && !l.Screen.Suits(m) }
+	foreignBlock := func(b decompose.Block) bool { return len(b.Weights) != m.Rank() }
+	switch {
+	case m.Rank() == 0 || slices.Min(m.Weights) < 0:
+		return errors.New("a weight is negative, or there are none")
+	case len(m.Limits) != len(m.Axes), slices.ContainsFunc(m.Nonnegative, foreignMode), slices.ContainsFunc(m.Limits, foreignLimit),
+		slices.ContainsFunc(m.Blocks, foreignBlock):
+		return fmt.Errorf("%s is for other axes", recipeFile)
+	}
+	return nil
 }
 
 // readVersioned looks at a file's format before the rest, which a newer release may have changed.
@@ -144,40 +195,4 @@ func readVersioned(dir, name string, value any) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return text, nil
-}
-
-func readArrays(m *diagnose.Model, contents []byte) error {
-	archive, err := npy.OpenArchive(bytes.NewReader(contents), int64(len(contents)))
-	if err != nil {
-		return err
-	}
-	floats := func(key string) ([]float64, error) {
-		array, err := archive.Open(key)
-		if err != nil {
-			return nil, err
-		}
-		return array.Floats()
-	}
-	axes, err := archive.Axes(nil)
-	weights, err2 := floats(weightsKey)
-	if err := errors.Join(err, err2); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(weights, func(w float64) bool { return !(w >= 0) || math.IsInf(w, 0) }) {
-		return errors.New("a weight is negative or not finite")
-	}
-	m.Model = &decompose.Model{Weights: weights}
-	for mode, axis := range axes {
-		name, labels := axis.Name, axis.Labels
-		cells, err := floats(factorKey(mode))
-		if err != nil {
-			return err
-		}
-		if len(cells) == 0 || len(cells) != len(labels)*len(weights) {
-			return fmt.Errorf("%s does not have a row for each label and a column for each weight", factorKey(mode))
-		}
-		m.Axes = append(m.Axes, tensor.Axis{Name: name, Labels: labels})
-		m.Factors = append(m.Factors, mat.NewDense(len(labels), len(weights), cells))
-	}
-	return nil
 }

@@ -67,7 +67,7 @@ func Write(ctx context.Context, to *folder.Folder, found *diagnose.Findings, opt
 	if err != nil {
 		return err
 	}
-	run.Format = diagnose.Format
+	run.Format = found.Format
 	run.Seconds.Export = time.Since(began).Seconds()
 	run.Seconds.Total = time.Since(run.Started).Seconds()
 	if found.Fit != nil {

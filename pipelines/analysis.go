@@ -15,10 +15,18 @@ import (
 type analysis interface {
 	// check refuses settings that the analysis has no use for, before any data is read.
 	check(p *Pipeline) error
-	// preprocess changes the grid in place, and fills in what data records of that.
-	preprocess(ctx context.Context, g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error
+	// preprocess changes the grid of the block at a position, in place.
+	preprocess(ctx context.Context, block int, g *reshape.Grid, steps []reshape.Step) (preprocessed, error)
 	// plan checks the settings against the tensor.
 	plan(data *diagnose.Data) (*plan, error)
+}
+
+// preprocessed is the record of one block's preprocessing.
+type preprocessed struct {
+	recipe   *reshape.Recipe
+	scale    float64 // if a model has fixed it
+	changes  []decompose.Change
+	warnings []problem.Warning
 }
 
 // plan is the work that an analysis has left once its data is loaded.
@@ -49,10 +57,9 @@ func (p *Pipeline) analysis(earlier *diagnose.Model) analysis {
 // ownSteps is the preprocessing of an analysis that applies the pipeline's own steps.
 type ownSteps struct{}
 
-func (ownSteps) preprocess(ctx context.Context, g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error {
-	recipe, warnings, err := reshape.Preprocess(ctx, g, steps)
-	data.Recipe, data.Warnings = recipe, append(data.Warnings, warnings...)
-	return err
+func (ownSteps) preprocess(ctx context.Context, _ int, g *reshape.Grid, steps []reshape.Step) (done preprocessed, err error) {
+	done.recipe, done.warnings, err = reshape.Preprocess(ctx, g, steps)
+	return done, err
 }
 
 // tensorOnly builds the tensor, and fits nothing.

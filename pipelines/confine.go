@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -91,7 +92,8 @@ func (roots Roots) allowResult(key, dir string) error {
 	if err := roots.allow(key, dir); err != nil || len(roots) == 0 {
 		return err
 	}
-	for _, name := range []string{folder.Marker, "run.json", "model.json", "model.npz"} {
+	blocks, _ := fs.Glob(os.DirFS(dir), export.BlockModels)
+	for _, name := range append(blocks, folder.Marker, "run.json", "model.json", "model.npz") {
 		if err := roots.allow(key, filepath.Join(dir, name)); err != nil {
 			return err
 		}
@@ -150,13 +152,15 @@ func (r *run) confine() error {
 		return err
 	}
 	// Any other fault in the inputs is reported when they are opened.
-	_, _ = ingest.OpenExcept(p.Ingest, func(f ingest.File) bool {
-		// The message names the first link that leads out, and not what lies behind it.
-		for path := f.Path; !roots.hold(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
-			err = roots.allow("ingest.path", path)
-		}
-		return err != nil
-	})
+	for _, b := range p.blocks() {
+		_, _ = ingest.OpenExcept(b.Ingest, func(f ingest.File) bool {
+			// The message names the first link that leads out, and not what lies behind it.
+			for path := f.Path; !roots.hold(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+				err = roots.allow(b.prefix+"ingest.path", path)
+			}
+			return err != nil
+		})
+	}
 	return err
 }
 

@@ -3,6 +3,7 @@ package pipelines
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export"
@@ -42,7 +43,9 @@ func (p *Pipeline) findEarlier(results string) (e earlier, err error) {
 		return e, problem.BadSetting("export.dir", "it is the folder of decompose.model, which the scores would replace").
 			WithHint("choose another")
 	}
-	e, err = readEarlier(dir)
+	if e, err = readEarlier(dir); err == nil {
+		err = p.checkBlockNames(e.model)
+	}
 	if fault, ok := errors.AsType[*problem.Error](err); ok {
 		fault.Setting = key
 		if own {
@@ -63,4 +66,19 @@ func readEarlier(dir string) (earlier, error) {
 			WithHint("name the folder that they were scored against")
 	}
 	return earlier{model: saved.Model, dir: dir, files: saved.Files}, nil
+}
+
+func (p *Pipeline) checkBlockNames(model *diagnose.Model) error {
+	var own, modelled []string
+	for _, b := range p.blocks() {
+		own = append(own, b.name)
+	}
+	for _, t := range model.Tensors {
+		modelled = append(modelled, t.Name)
+	}
+	if slices.Equal(own, modelled) {
+		return nil
+	}
+	return problem.BadSetting("", "the model has the blocks %s, and this pipeline %s", problem.List(modelled), problem.List(own)).
+		WithHint("give couple the same blocks as the pipeline that fitted the model")
 }

@@ -68,7 +68,7 @@ func (r *run) sweepProgress() func(decompose.Sweep) {
 	}
 }
 
-// store returns where the tasks go. A lone fit is exported at once, so it need not be written twice.
+// store returns where the tasks go. A lone fit with its checks is exported at once, so it need not be written twice.
 func (r *run) store(planned *plan) (validate.Store, error) {
 	f, err := r.folder()
 	if err == nil && r.Force {
@@ -77,7 +77,8 @@ func (r *run) store(planned *plan) (validate.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(planned.tasks()) <= 1 && !f.HasTasks() {
+	lone := len(planned.rounds) == 0 || len(planned.rounds[0]) == 1 && len(planned.tasks()) <= 16
+	if lone && !f.HasTasks() {
 		return &validate.Memory{}, nil
 	}
 	id, err := r.identity()

@@ -28,7 +28,7 @@ func (r *run) identify() (identity, error) {
 		maps.Copy(id.Inputs, r.earlier.files)
 	}
 	id.Result = fingerprint(build(), r.kernel, p, id.Inputs)
-	id.Tasks = fingerprint(build(), r.kernel, p.Ingest, p.Reshape, p.Decompose, hashes, r.earlier.files)
+	id.Tasks = fingerprint(build(), r.kernel, p.Ingest, p.Reshape, p.Couple, p.Decompose, hashes, r.earlier.files)
 	return id, nil
 }
 

@@ -19,29 +19,38 @@ import (
 
 // inputs are the files that a pipeline reads, apart from an earlier model.
 type inputs struct {
-	source *ingest.Source
-	paths  []string
-	before []fs.FileInfo
+	sources []*ingest.Source // by block
+	paths   []string
+	before  []fs.FileInfo
 }
 
 func (p *Pipeline) findInputs(threads int) (*inputs, error) {
-	source, err := ingest.OpenExcept(p.Ingest, dirPattern(p.Export.Dir).isResult())
-	if err != nil {
-		return nil, err
+	in, isResult := &inputs{}, dirPattern(p.Export.Dir).isResult()
+	for _, b := range p.blocks() {
+		source, err := ingest.OpenExcept(b.Ingest, isResult)
+		if err == nil {
+			source.Threads, in.sources = threads, append(in.sources, source)
+			err = in.addBlock(b.Block, source)
+		}
+		if err != nil {
+			return nil, b.own(err)
+		}
 	}
-	source.Threads = threads
-	in := &inputs{source: source}
+	return in, nil
+}
+
+func (in *inputs) addBlock(b Block, source *ingest.Source) (err error) {
 	for _, f := range source.Files {
 		err = cmp.Or(err, in.add("ingest.path", f.Path))
 	}
-	err = cmp.Or(err, in.add("ingest.missing_mask", p.Ingest.MissingMask))
-	for i, join := range p.Reshape.Join {
+	err = cmp.Or(err, in.add("ingest.missing_mask", b.Ingest.MissingMask))
+	for i, join := range b.Reshape.Join {
 		err = cmp.Or(err, in.add(fmt.Sprintf("reshape.join.%d.path", i), join.Path))
 	}
-	for _, axis := range slices.Sorted(maps.Keys(p.Reshape.Labels)) {
-		err = cmp.Or(err, in.add("reshape.labels."+axis, p.Reshape.Labels[axis].File))
+	for _, axis := range slices.Sorted(maps.Keys(b.Reshape.Labels)) {
+		err = cmp.Or(err, in.add("reshape.labels."+axis, b.Reshape.Labels[axis].File))
 	}
-	return in, err
+	return err
 }
 
 func (in *inputs) add(setting, path string) error {

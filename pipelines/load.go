@@ -22,44 +22,37 @@ type loaded struct {
 	seconds export.Seconds // spent so far
 }
 
-// load reads the files into a tensor, preprocesses it, and plans the analysis.
-func (r *run) load(ctx context.Context) (*loaded, error) {
+// load reads the files into tensors, preprocesses them, and plans the analysis.
+func (r *run) load(ctx context.Context) (_ *loaded, err error) {
 	p, began := r.pipeline, time.Now()
 	r.Progress(Event{Stage: Reading})
-	g, warnings, err := r.read(ctx)
-	if err != nil {
+	l, settings, analysis := &loaded{data: &diagnose.Data{}}, p.blocks(), p.analysis(r.earlier.model)
+	grids := make([]*reshape.Grid, len(settings))
+	for i, b := range settings {
+		var warnings []problem.Warning
+		if grids[i], warnings, err = r.read(ctx, b.Block, r.inputs.sources[i]); err != nil {
+			return nil, b.own(err)
+		}
+		l.data.Warnings = append(l.data.Warnings, b.ownWarnings(warnings)...)
+	}
+	l.seconds.Ingest, began = time.Since(began).Seconds(), time.Now()
+	if err := r.prepare(ctx, analysis, grids, l.data); err != nil {
 		return nil, err
 	}
-	read, analysis := time.Now(), p.analysis(r.earlier.model)
-	data := &diagnose.Data{Warnings: warnings}
-	if slices.Contains(p.Export.Arrays, "imputed") && (len(p.Reshape.Preprocess) > 0 || p.Decompose.Model != "") {
-		data.Raw = g.Clone()
-	}
-	if err := analysis.preprocess(ctx, g, p.Reshape.Preprocess, data); err != nil {
-		return nil, err
-	}
-	if data.Tensor, err = g.Tensor(); err != nil {
-		return nil, err
-	}
-	if data.Tensor.Summary().Missing == data.Tensor.Len() {
-		return nil, problem.BadData("all cells are missing, so there are no values").At(r.inputs.source.Files[0].String()).
-			WithHint("check the data, and the settings that mark values as missing")
-	}
-	data.Warnings = append(data.Warnings, r.earlier.warnings...)
-	l := &loaded{data: data, seconds: export.Seconds{Ingest: read.Sub(began).Seconds(), Reshape: time.Since(read).Seconds()}}
-	l.plan, err = analysis.plan(data)
+	l.seconds.Reshape = time.Since(began).Seconds()
+	l.data.Warnings = append(l.data.Warnings, r.earlier.warnings...)
+	l.plan, err = analysis.plan(l.data)
 	return l, err
 }
 
-// read builds the grid, before preprocessing.
-func (r *run) read(ctx context.Context) (*reshape.Grid, []problem.Warning, error) {
-	source := r.inputs.source
+// read builds a block's grid, before preprocessing.
+func (r *run) read(ctx context.Context, b Block, source *ingest.Source) (*reshape.Grid, []problem.Warning, error) {
 	source.Progress = func(done, total int64) { r.Progress(Event{Stage: Reading, Done: done, Total: total}) }
-	side, err := readSide(ctx, r.pipeline.Ingest, r.pipeline.Reshape)
+	side, err := readSide(ctx, b.Ingest, b.Reshape)
 	if err != nil {
 		return nil, nil, err
 	}
-	g, warnings, err := reshape.Build(ctx, source, r.pipeline.Reshape, side)
+	g, warnings, err := reshape.Build(ctx, source, b.Reshape, side)
 	if err := cmp.Or(r.inputs.unchanged(), err); err != nil {
 		return nil, nil, err
 	}
@@ -68,6 +61,47 @@ func (r *run) read(ctx context.Context) (*reshape.Grid, []problem.Warning, error
 			WithHint("stack files with a {name} in ingest.path, or make a table with tpipe convert and choose its axes")
 	}
 	return g, warnings, nil
+}
+
+// prepare preprocesses each block's grid, gives the axes that they share one set of labels, and makes data's tensors.
+func (r *run) prepare(ctx context.Context, a analysis, grids []*reshape.Grid, data *diagnose.Data) error {
+	p, settings := r.pipeline, r.pipeline.blocks()
+	blocks, names := make([]diagnose.Block, len(grids)), make([]string, len(grids))
+	data.Imputes = slices.Contains(p.Export.Arrays, "imputed")
+	for i, b := range settings {
+		if data.Imputes && (len(b.Reshape.Preprocess) > 0 || p.Decompose.Model != "") {
+			blocks[i].Raw = grids[i].Clone()
+		}
+		done, err := a.preprocess(ctx, i, grids[i], b.Reshape.Preprocess)
+		if err != nil {
+			return b.own(err)
+		}
+		names[i], blocks[i].Name, blocks[i].Recipe, blocks[i].Scale = b.name, b.name, done.recipe, done.scale
+		data.Changes, data.Warnings = append(data.Changes, done.changes...), append(data.Warnings, b.ownWarnings(done.warnings)...)
+	}
+	if len(grids) > 1 {
+		if err := reshape.Couple(grids, names, cmp.Or(p.Decompose, &Decompose{}).Axis); err != nil {
+			return err
+		}
+	}
+	for i, b := range settings {
+		x, err := grids[i].Tensor()
+		if err == nil && x.Summary().Missing == x.Len() {
+			err = problem.BadData("all cells are missing, so there are no values").At(r.inputs.sources[i].Files[0].String()).
+				WithHint("check the data, and the settings that mark values as missing")
+		}
+		if err == nil && len(grids) > 1 && blocks[i].Scale == 0 {
+			if blocks[i].Scale = b.scale(x); decompose.CheckValues(x) != nil {
+				err = decompose.CheckValues(x)
+			}
+		}
+		if err != nil {
+			return b.own(err)
+		}
+		blocks[i].Tensor = x
+	}
+	data.SetBlocks(blocks)
+	return nil
 }
 
 // readSide reads the lookup tables and label files that the reshape section names.

@@ -56,7 +56,7 @@ func TestFollowKeepsNumbersAndSigns(t *testing.T) {
 			t.Fatalf("night %d: %v, %v, %+v", night, o.Warnings, o.Unmet(), o.Comparison)
 		}
 		followed += o.Fit.Sweeps
-		cold += run(t, dir, pipeline, "decompose.follow=", "require=", "export.dir=cold").Fit.Sweeps
+		cold += run(t, dir, pipeline, "decompose.follow=", "require=", "export.dir=cold", "decompose.starts=1").Fit.Sweeps
 		if night == nights-1 && o.Fit.Weights[0] >= o.Fit.Weights[1] {
 			t.Errorf("the components have not swapped size: %v", o.Fit.Weights)
 		}
@@ -133,7 +133,7 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 		{"model.npz", "weights", "wEights", "damaged"},
 		{"model.json", `"limits"`, `limits`, "damaged"},
 		{"model.json", `"slices": 60`, `"slices": 61`, "has changed"},
-		{"model.json", `"format": 1`, `"format": 2`, "newer tpipe|format 2"},
+		{"model.json", `"format": 1`, `"format": 3`, "newer tpipe|format 3"},
 		{"diagnostics.json", `"format": 1`, `"format": 7`, "newer tpipe|upgrade"},
 	} {
 		files{"model/" + c.name: strings.Replace(whole["model/"+c.name], c.old, c.replacement, 1)}.In(t, dir)

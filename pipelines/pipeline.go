@@ -30,6 +30,9 @@ type Pipeline struct {
 	// file. Rows with no value are set aside before `split`; after that, a label that is empty or does not match its
 	// pattern is an error, unless `where` drops the row.
 	Reshape reshape.Options `json:"reshape"`
+	// More tensors or matrices to fit together with the main one, each under a name of your choice. Each is called a
+	// block. Axes of one name are one axis, matched by label, and a label that a block lacks is missing there.
+	Couple map[string]Block `json:"couple,omitempty"`
 	// The fit. Without this section, the result is `tensor.npy` with its labels.
 	Decompose *Decompose `json:"decompose,omitempty"`
 	// What is written, and where.
@@ -85,13 +88,10 @@ func (p *Pipeline) check() error {
 	if p.Require.Match != nil && (p.Decompose == nil || p.Decompose.Follow == "") {
 		return problem.BadSetting("require.match", "it compares with the model of decompose.follow, which is not set")
 	}
-	if n := len(p.Reshape.Axes); n > 0 {
-		if fault := p.checkOrder(n); fault != nil {
-			return problem.BadSetting("reshape.axes", "%s", fault.Message).WithHint("list them as in [patient, cell, marker]")
-		}
-	}
-	return nil
+	return p.checkBlocks()
 }
 
 // checkOrder refuses a number of axes that the pipeline cannot work with.
-func (p *Pipeline) checkOrder(axes int) *problem.Error { return decompose.CheckOrder(axes) }
+func (p *Pipeline) checkOrder(axes int) *problem.Error {
+	return decompose.CheckOrder(axes, len(p.Couple) > 0)
+}

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -81,9 +82,7 @@ func TestOverrides(t *testing.T) {
 	check(t, err)
 	got, err := json.Marshal([]any{p.Reshape, p.Decompose.Rank, p.Decompose.Ranks, p.Decompose.Starts})
 	check(t, err)
-	if want := `[{"where":{"a":{"min":"007"},"b":{"not":["1.10"],"min":"007"}},"preprocess":[{"log":{}},{"clip":{"min":5,"max":9}}]},3,[1,2,5],1]`; string(
-		got,
-	) != want {
+	if want := `[{"where":{"a":{"min":"007"},"b":{"not":["1.10"],"min":"007"}},"preprocess":[{"log":{}},{"clip":{"min":5,"max":9}}]},3,[1,2,5],"auto"]`; string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	if p.Ingest.Path[0] != filepath.Join(here, "sub", "x.npy") || p.Export.Dir != filepath.Join(here, "{date}", "x") {
@@ -179,5 +178,14 @@ func TestDocsRun(t *testing.T) {
 				t.Errorf("only %d pipelines ran", ran)
 			}
 		})
+	}
+}
+
+func TestADroppedLabelIsSaid(t *testing.T) {
+	dir := text("a,b,c,v\np,x,u,1\np,y,u,2\nq,x,u,3\n").In(t, t.TempDir())
+	s, err := survey(t, dir, long, "reshape.preprocess=[{drop: {axis: a, missing_above: 0.4}}]")
+	check(t, err)
+	if got := codes(s.Warnings); !slices.Equal(got, []string{"dropped_label"}) || spell(s.Data) != "x=1 y=2" {
+		t.Errorf("the tensor is %s, with %v", spell(s.Data), got)
 	}
 }

@@ -25,6 +25,9 @@ func (projection) check(p *Pipeline) error {
 		return problem.BadSetting("decompose.follow", "method: project fits nothing, so it cannot follow")
 	case d.Axis == "":
 		return problem.BadSetting("decompose.axis", "method: project needs the axis whose slices are new")
+	case p.Require.Reproducibility != nil:
+		return problem.BadSetting("require.reproducibility", "method: project fits nothing, so there is nothing to reproduce").
+			WithHint("require it in the pipeline that fits the model")
 	case p.Require.Converged:
 		return problem.BadSetting("require.converged", "method: project fits nothing, so there is nothing to converge").
 			WithHint("require it in the pipeline that fits the model")
@@ -32,22 +35,26 @@ func (projection) check(p *Pipeline) error {
 	return p.Decompose.refuseCPSettings(0)
 }
 
-func (a projection) preprocess(ctx context.Context, g *reshape.Grid, steps []reshape.Step, data *diagnose.Data) error {
+func (a projection) preprocess(ctx context.Context, block int, g *reshape.Grid, steps []reshape.Step) (preprocessed, error) {
+	recipe := a.model.Tensors[block].Recipe
 	var stored []reshape.Step
-	for _, applied := range a.model.Recipe.Steps {
+	for _, applied := range recipe.Steps {
 		stored = append(stored, applied.Step)
 	}
 	if len(steps) > 0 && fingerprint(steps) != fingerprint(stored) {
-		return problem.BadSetting("reshape.preprocess", "it differs from the model's, which method: project applies").
+		return preprocessed{}, problem.BadSetting("reshape.preprocess", "it differs from the model's, which method: project applies").
 			WithHint("leave it out")
 	}
-	c, err := project.Conform(ctx, g, &a.model.Labelled, a.model.Recipe, a.axis)
-	data.Recipe, data.Changes, data.Warnings = c.Recipe, c.Changes, append(data.Warnings, c.Warnings...)
-	return err
+	c, err := project.Conform(ctx, g, a.model.Block(block).Axes, recipe, a.axis)
+	done := preprocessed{recipe: c.Recipe, changes: c.Changes, warnings: c.Warnings}
+	if a.model.Blocks != nil {
+		done.scale = a.model.Blocks[block].Scale
+	}
+	return done, err
 }
 
 func (a projection) plan(data *diagnose.Data) (*plan, error) {
-	projector, err := project.New(data.Tensor, &a.model.Labelled, a.axis)
+	projector, err := project.New(data, &a.model.Labelled, a.axis)
 	return &plan{conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
 		scored, err := projector.Score(ctx, threads)
 		return diagnose.Projection{Projection: scored, Onto: a.model}, decompose.Seconds{}, err

@@ -2,6 +2,7 @@ package pipelines_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
@@ -26,6 +28,14 @@ func runShared(t *testing.T, name string, overrides ...string) *pipelines.Outcom
 	return o
 }
 
+// plainIf returns the settings of one plain fit, for a pipeline that has a fit.
+func plainIf(fits bool) []string {
+	if !fits {
+		return nil
+	}
+	return []string{"decompose.starts=1", "decompose.ridge=0"}
+}
+
 func TestRealDataMatchesPandasAndTheOracle(t *testing.T) {
 	t.Parallel()
 	text, err := os.ReadFile(testkit.Shared(t, "expected.json"))
@@ -37,7 +47,7 @@ func TestRealDataMatchesPandasAndTheOracle(t *testing.T) {
 	check(t, json.Unmarshal(text, &expected))
 	for name, want := range expected {
 		t.Run(name, func(t *testing.T) {
-			got := runShared(t, name)
+			got := runShared(t, name, plainIf(want.R2X != 0)...)
 			if !slices.Equal(got.Tensor.Shape, want.Shape) || got.Tensor.Missing != want.Missing {
 				t.Errorf("the tensor is %v, want %v", got.Tensor, want.TensorSummary)
 			}
@@ -49,10 +59,27 @@ func TestRealDataMatchesPandasAndTheOracle(t *testing.T) {
 	}
 }
 
-func TestSerologyIsDegenerateAtRankThree(t *testing.T) {
-	o := runShared(t, "zohar/array.yaml", "decompose.rank=3")
-	if !o.Fit.Degenerate || !slices.Contains(codes(o.Warnings), "degenerate") {
-		t.Errorf("degenerate is %v, and the warnings are %v", o.Fit.Degenerate, o.Warnings)
+func TestTheDefaultMendsDegenerateFitsOfRealData(t *testing.T) {
+	t.Parallel()
+	for name, ranks := range map[string][]int{"zohar/array.yaml": {3}, "il2/array.yaml": {3, 4, 5, 6, 7, 8}} {
+		for _, rank := range ranks {
+			settings := []string{fmt.Sprint("decompose.rank=", rank), "export.report=false"}
+			plain, o := runShared(t, name, append(settings, plainIf(true)...)...), runShared(t, name, settings...)
+			if !plain.Fit.Degenerate || !slices.Contains(codes(plain.Warnings), "degenerate") || plain.Verdict.Level != problem.Unsound {
+				t.Errorf("%s at rank %d: the plain fit gives %v", name, rank, plain.Warnings)
+			}
+			if o.Fit.Degenerate || o.Verdict.Level == problem.Unsound || o.Fit.R2X < plain.Fit.R2X-0.002 || *o.Fit.Unpenalized < o.Fit.R2X {
+				t.Errorf("%s at rank %d: R2X %v against %v, with %v", name, rank, o.Fit.R2X, plain.Fit.R2X, o.Warnings)
+			}
+		}
+	}
+}
+
+func TestTheSearchBeatsTheSVDStart(t *testing.T) {
+	o := runShared(t, "coh/receptors.yaml")
+	near(t, "R2X", float64(o.Fit.R2X), 0.6344, 1e-4)
+	if *o.Fit.Ridge != 0 || o.Verdict.Level != problem.Sound {
+		t.Errorf("the ridge is %v, and the verdict %v", *o.Fit.Ridge, o.Verdict)
 	}
 }
 

@@ -20,7 +20,7 @@ type ShardOutcome struct {
 	Dir     string `json:"dir"`
 	Skipped bool   `json:"skipped"` // the folder already holds the result
 	Stored  int    `json:"stored"`  // of its share
-	Waiting int    `json:"waiting"` // resamples of its share, which need other shards' fits first
+	Waiting int    `json:"waiting"` // checks of its share, which need other shards' fits first
 	Fits    int    `json:"fits"`    // in the whole study
 }
 

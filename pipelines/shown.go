@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,13 +12,10 @@ import (
 // shown returns the settings as YAML for the report, which is passed around and so names no path.
 func (p *Pipeline) shown() string {
 	plain := *p
-	plain.Ingest.Path = nil
-	plain.Ingest.MissingMask = ""
-	plain.Export.Dir = ""
-	plain.Reshape.Labels = nil
-	plain.Reshape.Join = slices.Clone(p.Reshape.Join)
-	for i := range plain.Reshape.Join {
-		plain.Reshape.Join[i].Path = ""
+	main := Block{Ingest: p.Ingest, Reshape: p.Reshape}.withoutPaths()
+	plain.Ingest, plain.Reshape, plain.Export.Dir, plain.Couple = main.Ingest, main.Reshape, "", maps.Clone(p.Couple)
+	for name, b := range plain.Couple {
+		plain.Couple[name] = b.withoutPaths()
 	}
 	if p.Decompose != nil {
 		plain.Decompose = new(*p.Decompose)
@@ -38,6 +36,14 @@ func (p *Pipeline) shown() string {
 		return string(text)
 	}
 	return out.String()
+}
+
+func (b Block) withoutPaths() Block {
+	b.Ingest.Path, b.Ingest.MissingMask, b.Reshape.Labels, b.Reshape.Join = nil, "", nil, slices.Clone(b.Reshape.Join)
+	for i := range b.Reshape.Join {
+		b.Reshape.Join[i].Path = ""
+	}
+	return b
 }
 
 // tidy gives a line to each setting, and drops the paths that were blanked.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -33,8 +34,8 @@ type snapshot struct {
 	From            string
 	Model           folder.Hashes
 	Data            *diagnose.Data
-	Axes            []fullAxis
-	RawAxes         tensor.Axes
+	Axes            [][]fullAxis // by block
+	RawAxes         []tensor.Axes
 }
 
 // fullAxis is a tensor.Axis whose JSON leaves nothing out.
@@ -46,23 +47,30 @@ type fullAxis struct {
 	LowerIsWorse []string
 }
 
-const snapshotFile, cellsFile, rawFile = "study.json", "tensor.npy", "raw.npy"
+const snapshotFile = "study.json"
+
+func cellsFile(block int) string { return fmt.Sprintf("tensor%d.npy", block) }
+func rawFile(block int) string   { return fmt.Sprintf("raw%d.npy", block) }
 
 func (r *run) snapshotFiles(l *loaded, id identity) []folder.File {
-	x, p := l.data.Tensor, r.pipeline
+	p := r.pipeline
 	s := snapshot{
 		Version: Version(), Kernel: r.kernel, Pipeline: p, File: p.file, Places: p.places, Identity: id, Began: r.began,
 		Seconds: l.seconds, From: r.earlier.dir, Model: r.earlier.files, Data: l.data,
 	}
-	for _, axis := range x.Axes() {
-		s.Axes = append(s.Axes, fullAxis(axis))
-	}
 	array := func(name string, shape tensor.Shape, cells npy.Source) folder.File {
 		return folder.File{Name: name, Write: func(w io.Writer) error { return npy.WriteFloats(w, shape, cells) }}
 	}
-	files := []folder.File{array(cellsFile, x.Shape(), x.Read)}
-	if raw := l.data.Raw; raw != nil {
-		s.RawAxes, files = raw.Axes, append(files, array(rawFile, raw.Axes.Shape(), npy.From(raw.Cells)))
+	var files []folder.File
+	s.Axes, s.RawAxes = make([][]fullAxis, len(p.blocks())), make([]tensor.Axes, len(p.blocks()))
+	for i, b := range l.data.Blocks() {
+		for _, axis := range b.Tensor.Axes() {
+			s.Axes[i] = append(s.Axes[i], fullAxis(axis))
+		}
+		files = append(files, array(cellsFile(i), b.Tensor.Shape(), b.Tensor.Read))
+		if b.Raw != nil {
+			s.RawAxes[i], files = b.Raw.Axes, append(files, array(rawFile(i), b.Raw.Axes.Shape(), npy.From(b.Raw.Cells)))
+		}
 	}
 	return append(files, folder.JSON(snapshotFile, s))
 }
@@ -115,18 +123,25 @@ func (s *snapshot) resume(dir string) (*run, error) {
 }
 
 func (s *snapshot) readCells(ref Ref) error {
-	var axes tensor.Axes
-	for _, axis := range s.Axes {
-		axes = append(axes, tensor.Axis(axis))
+	blocks := s.Data.Blocks()
+	for i := range blocks {
+		var axes tensor.Axes
+		for _, axis := range s.Axes[i] {
+			axes = append(axes, tensor.Axis(axis))
+		}
+		g, err := readGrid(ref.path(cellsFile(i)), axes)
+		if err == nil {
+			blocks[i].Tensor, err = g.Tensor()
+		}
+		if err == nil && s.RawAxes[i] != nil {
+			blocks[i].Raw, err = readGrid(ref.path(rawFile(i)), s.RawAxes[i])
+		}
+		if err != nil {
+			return err
+		}
 	}
-	g, err := readGrid(ref.path(cellsFile), axes)
-	if err == nil {
-		s.Data.Tensor, err = g.Tensor()
-	}
-	if err == nil && s.RawAxes != nil {
-		s.Data.Raw, err = readGrid(ref.path(rawFile), s.RawAxes)
-	}
-	return err
+	s.Data.SetBlocks(blocks)
+	return nil
 }
 
 func readGrid(path string, axes tensor.Axes) (*reshape.Grid, error) {

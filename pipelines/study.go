@@ -33,7 +33,7 @@ func (s study) planWith(data *diagnose.Data, opts validate.Options, wrap func(*v
 	if s.earlier != nil {
 		earlier = &s.earlier.Labelled
 	}
-	planned, err := validate.New(data.Tensor, opts, earlier)
+	planned, err := validate.New(data, opts, earlier)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,10 @@ func (s cpStudy) plan(data *diagnose.Data) (*plan, error) {
 // powerStudy fits one component by power iteration.
 type powerStudy struct{ study }
 
-func (s powerStudy) check(*Pipeline) error {
+func (s powerStudy) check(p *Pipeline) error {
+	if p.Require.Reproducibility != nil {
+		return problem.BadSetting("require.reproducibility", "it is for method: cp").WithHint("power reports detected in its place")
+	}
 	return cmp.Or(s.settings.refuseCPSettings(1), s.checkShared())
 }
 
@@ -75,7 +78,7 @@ func (s powerStudy) plan(data *diagnose.Data) (*plan, error) {
 }
 
 // refuseCPSettings refuses the settings that only a CP fit takes. The method's own rank may be spelled out.
-func (d *Decompose) refuseCPSettings(rank validate.Rank) error {
+func (d *Decompose) refuseCPSettings(rank validate.Count) error {
 	for _, s := range []struct {
 		key   string
 		given bool
@@ -84,6 +87,7 @@ func (d *Decompose) refuseCPSettings(rank validate.Rank) error {
 		{"ranks", len(d.Ranks) > 0},
 		{"starts", d.Starts > 1},
 		{"nonnegative", d.Nonnegative.All || len(d.Nonnegative.Axes) > 0},
+		{"unimodal", len(d.Unimodal) > 0},
 		{"ridge", d.Ridge > 0},
 		{"validate", d.Validate != nil},
 	} {

@@ -1,7 +1,7 @@
 package main
 
-// mostBatches keeps a history of two rounds under half of Temporal's 51,200 events, at up to six for each activity.
-const mostBatches = 2000
+// mostBatches keeps a history of three rounds under half of Temporal's 51,200 events, at up to six for each activity.
+const mostBatches = 1400
 
 // cut divides a round into batches of about equal cost, and returns where each ends.
 //

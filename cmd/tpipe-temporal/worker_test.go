@@ -95,7 +95,7 @@ func TestFilesThatDoNotShowYetAreTriedAgain(t *testing.T) {
 		args             []any
 	}{
 		{filepath.Join(tasks, "study.json"), "Fit", []any{Batch{ref, 0, 0, 1}}},
-		{filepath.Join(tasks, "tensor.npy"), "Fit", []any{Batch{ref, 0, 0, 1}}},
+		{filepath.Join(tasks, "tensor0.npy"), "Fit", []any{Batch{ref, 0, 0, 1}}},
 		{filepath.Join(dir, "p.yaml"), "Prepare", []any{request, time.Now()}},
 		{filepath.Join(dir, "x.npy"), "Prepare", []any{request, time.Now()}},
 		{ref.Dir, "Export", []any{ref}},

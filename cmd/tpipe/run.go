@@ -64,7 +64,7 @@ func runShard(c *cli.Context, out *console.Console, p *pipelines.Pipeline, opts 
 		s.Line("next", "when all shards have ended, run the pipeline without --shard")
 	}
 	if o.Waiting > 0 {
-		s.Line("note", "%d resamples need the other shards' fits. Run the shards once more, or leave them to the last run.", o.Waiting)
+		s.Line("note", "%d checks start from fits of other shards. Run the shards once more, or leave them to the last run.", o.Waiting)
 	}
 	return out.Result(o, s.String())
 }

@@ -14,9 +14,12 @@ func followed(s *study) Finding {
 	if s.Earlier == nil {
 		return Finding{}
 	}
-	p := decompose.Pair(s.Earlier.On(s.x.Axes()), &s.Fit.Model)
-	f := comparison(&Comparison{measured(p.Match), tensor.Floats[tensor.Float](p.Matches), decompose.Changes(s.Earlier.Axes, s.x.Axes())})
+	p := decompose.Pair(s.Earlier.On(s.set), &s.Fit.Model)
+	f := comparison(&Comparison{measured(p.Match), tensor.Floats[tensor.Float](p.Matches), decompose.Changes(s.Earlier.Axes, s.set.Axes)})
 	f.cite("It matches the earlier model to %.3f.", p.Match)
+	if s.Fit.Forgone > 0 {
+		f.cite("Other components would fit better by %.2g of R2X. Noise alone gives as much, so the earlier ones were kept.", s.Fit.Forgone)
+	}
 	f.Section.Add("match", "Factor match", "1 is the same pattern on every axis, over the labels that both models have.",
 		figure.Bars("match", p.Matches, func(i int) string { return fmt.Sprintf("component %d (%.3f)", i+1, p.Matches[i]) }))
 	if p.Match < agreement {

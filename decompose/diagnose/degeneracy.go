@@ -1,11 +1,11 @@
 package diagnose
 
 import (
-	"fmt"
+	"context"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
@@ -13,44 +13,59 @@ import (
 // degeneracy looks for components that cancel each other.
 func degeneracy(s *study) Finding {
 	f := Finding{Record: func(d *Diagnostics) { d.Fit.Degenerate = s.Degenerate }}
-	var pairs []string
-	for _, pair := range s.Fit.DegeneratePairs() {
-		pairs = append(pairs, fmt.Sprintf("%d and %d", pair[0]+1, pair[1]+1))
+	components := slices.Concat(s.Fit.Cancellation().Groups...)
+	slices.Sort(components)
+	components = slices.Compact(components)
+	switch remedy := s.Fit.Remedy; {
+	case components == nil:
+	case remedy != nil && remedy.Genuine:
+		f.warn(problem.Cancelling, "%s cancel each other in large part, and the data needs that: a ridge that parted them would add "+
+			"over 5%% to the error. The plain fit was kept. Read them together.", named(components))
+	default:
+		advice := "Set decompose.ridge: auto, or lower the rank."
+		if remedy != nil {
+			advice = "A ridge that parted them would add over 5% to the error. Lower the rank, or try other preprocessing."
+		}
+		f.doubt("it is cancelled by others, so its size and pattern are arbitrary", components...)
+		f.warn(problem.Degenerate, "%s cancel each other and must not be read. %s", named(components), advice)
 	}
-	if pairs != nil {
-		f.warn(problem.Degenerate, "Components %s cancel each other and must not be read. "+
-			"Try a lower rank, nonnegative: true, or ridge: 0.001.", strings.Join(pairs, ", and "))
+	return f
+}
+
+// ridge says which ridge the fit has, and what it cost.
+func ridge(s *study) Finding {
+	f := Finding{Record: func(d *Diagnostics) { d.Fit.Ridge, d.Fit.Unpenalized = measured(s.Fit.Ridge), measured(s.Unpenalized) }}
+	if s.Fit.Remedy != nil && s.Fit.Ridge > 0 {
+		f.cite("Without a ridge the components cancelled each other. One of %.2g keeps them apart, and costs %.2g of R2X.",
+			s.Fit.Ridge, s.Unpenalized-s.R2X)
 	}
 	return f
 }
 
 // surplus looks for a component that the model does not need.
 func surplus(s *study) (f Finding) {
-	if s.Fit.Singular {
+	const negligible = 1e-7
+	for c, weight := range s.Fit.Weights {
+		if weight < negligible*slices.Max(s.Fit.Weights) {
+			f.doubt("it is empty", c)
+		}
+	}
+	if s.Fit.Singular || f.Doubts != nil {
 		f.warn(problem.SurplusComponent, "A component is surplus: the others already do its work. Lower the rank, or use rank: auto.")
-	} else if consistency := s.consistency[s.Rank]; s.Rank > 1 && consistency < 50 {
-		f.warn(problem.SurplusComponent, "A component may be surplus: the core consistency is %s. %s", lowConsistency(consistency),
-			adviceOnSurplus(s.Result))
 	}
 	return f
 }
 
-func lowConsistency(v float64) string {
-	if v < 0 {
-		return "below 0 (50 or more is sound)"
+// measureConsistency takes the core consistency at each rank. A coupled model has none.
+func (s *study) measureConsistency(ctx context.Context, threads int) (err error) {
+	s.consistency = map[int]float64{}
+	for _, score := range append([]*validate.RankScore{&s.RankScore}, s.Ranks...) {
+		if _, known := s.consistency[score.Rank]; known || err != nil {
+			continue
+		}
+		if s.consistency[score.Rank] = math.NaN(); !s.set.Coupled() {
+			s.consistency[score.Rank], err = decompose.CoreConsistency(ctx, s.set.Blocks[0].X, &score.Fit.Model, threads)
+		}
 	}
-	return fmt.Sprintf("%.0f (50 or more is sound)", math.Floor(v))
-}
-
-func adviceOnSurplus(r *validate.Result) string {
-	switch lower := slices.IndexFunc(r.Ranks, func(s *validate.RankScore) bool { return s.Rank == r.Rank-1 }); {
-	case lower < 0:
-		return "Compare ranks by how well they predict, with rank: auto."
-	case r.Ranks[lower].Q2X < r.Q2X-r.Q2XError:
-		return fmt.Sprintf(
-			"Yet rank %d predicts worse, so components may only share a pattern on some axis. Check that they hold, with validate.split_half.",
-			r.Rank-1,
-		)
-	}
-	return fmt.Sprintf("Rank %d predicts about as well, so use that.", r.Rank-1)
+	return err
 }

@@ -3,6 +3,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -12,17 +13,7 @@ import (
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/frame"
 	"github.com/tpipe-dev/tpipe/reshape"
-	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
-
-// Data is the tensor that was analysed, with what is known of how it was made.
-type Data struct {
-	Tensor   *tensor.Dense      `json:"-"`
-	Raw      *reshape.Grid      `json:"-"` // the values before preprocessing; nil unless an export needs them
-	Recipe   *reshape.Recipe    // of the preprocessing; may be nil
-	Changes  []decompose.Change // the labels that differ from those of a model whose preprocessing was replayed
-	Warnings []problem.Warning
-}
 
 // Result is what an analysis found: CP, Power, Projection, or Unfitted. Each knows the checks that apply to it.
 type Result interface {
@@ -37,9 +28,17 @@ type Finding struct {
 	Warnings []problem.Warning
 	Notes    []string // advice for whoever runs the pipeline
 
-	Claims   []string // sentences of the verdict
-	Evidence []string // sentences that back it
-	Untested []string // sentences on a measure that was needed and could not be taken; the verdict is then not sound
+	Claims     []string // sentences of the verdict
+	Evidence   []string // sentences that back it
+	Components int      // the number of components that the verdict judges one by one
+	Doubts     []Doubt
+	Untested   []string // sentences on a measure that was needed and could not be taken; the verdict is then not sound
+}
+
+// Doubt is a reason not to read a component.
+type Doubt struct {
+	Component int    // from 0
+	Reason    string // a clause that begins with "it"
 }
 
 // Table is a file of the result folder.
@@ -65,6 +64,12 @@ func (f *Finding) note(format string, args ...any) {
 	f.Notes = append(f.Notes, fmt.Sprintf(format, args...))
 }
 
+func (f *Finding) doubt(reason string, components ...int) {
+	for _, c := range components {
+		f.Doubts = append(f.Doubts, Doubt{c, reason})
+	}
+}
+
 func (f *Finding) untested(format string, args ...any) {
 	f.Untested = append(f.Untested, fmt.Sprintf(format, args...))
 }
@@ -73,9 +78,23 @@ func (f *Finding) untested(format string, args ...any) {
 type Model struct {
 	decompose.Labelled
 	Method    Method
-	Recipe    *reshape.Recipe
+	Tensors   []ModelTensor        // the main one, and then any coupled ones
 	Limits    []*Limit             // by mode; nil where there were too few slices
 	Intervals []*validate.Interval // by mode, after a bootstrap; they are not read back
+}
+
+// ModelTensor is what a model records of one of the tensors that it was fitted to.
+type ModelTensor struct {
+	Name   string
+	Recipe *reshape.Recipe // never nil
+}
+
+func newModel(method Method, data *Data, fitted *decompose.Model, nonnegative []int) *Model {
+	m := &Model{Method: method, Labelled: decompose.Labelled{Model: fitted, Axes: data.Set().Axes, Nonnegative: nonnegative}}
+	for _, b := range data.Blocks() {
+		m.Tensors = append(m.Tensors, ModelTensor{b.Name, cmp.Or(b.Recipe, &reshape.Recipe{})})
+	}
+	return m
 }
 
 // Findings is everything that a run has to say.

@@ -9,8 +9,12 @@ import (
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-// Format is the version of the result folder that this release writes, and the newest that it reads.
-const Format = 1
+// The versions of the result folder. A result has the lowest that can hold it, so that as many releases as possible read it.
+const (
+	FirstFormat = 1
+	// Format is the newest, which a coupled model needs.
+	Format = 2
+)
 
 // Diagnostics is diagnostics.json. Its lists are written even when they are empty.
 type Diagnostics struct {
@@ -24,7 +28,7 @@ type Diagnostics struct {
 	Warnings   []problem.Warning `json:"warnings"`
 	Notes      []string          `json:"notes"`
 
-	tested bool // some slice was tested for being an outlier
+	untested string // why the slices could not be tested for outliers, if they could not
 }
 
 // TensorSummary describes the tensor after preprocessing.
@@ -46,6 +50,12 @@ type FitSummary struct {
 	Stop            decompose.Stop `json:"stop,omitempty"` // empty if nothing was fitted
 	CoreConsistency tensor.Float   `json:"core_consistency"`
 	Degenerate      bool           `json:"degenerate"`
+
+	Reproducibility []tensor.Float `json:"reproducibility,omitempty"` // by component; null where it could not be measured
+	Ridge           *tensor.Float  `json:"ridge,omitempty"`
+	Unpenalized     *tensor.Float  `json:"r2x_unpenalized,omitempty"`
+	RankOne         *tensor.Float  `json:"r2x_rank_one,omitempty"`
+	Blocks          []BlockSummary `json:"blocks,omitempty"`
 
 	Q2X       *tensor.Float     `json:"q2x,omitempty"`
 	Q2XError  *tensor.Float     `json:"q2x_se,omitempty"`
@@ -78,8 +88,12 @@ type Comparison struct {
 // Describe returns the diagnostics of a tensor that has not been analysed yet.
 func Describe(data *Data) *Diagnostics {
 	x := data.Tensor
+	format := FirstFormat
+	if data.Coupled != nil {
+		format = Format
+	}
 	return &Diagnostics{
-		Format:   Format,
+		Format:   format,
 		Tensor:   TensorSummary{x.Axes().Names(), x.Shape(), x.Summary().Missing, tensor.Float(x.Summary().SumSquares)},
 		Warnings: append([]problem.Warning{}, data.Warnings...),
 		Outliers: []Outlier{}, Require: []Requirement{}, Notes: []string{},

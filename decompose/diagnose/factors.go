@@ -20,14 +20,20 @@ func factors(m *Model, r2x float64, shares []float64, consistency float64) Findi
 	}}
 	f.claim("A model of %s explains %s of the sum of squares (R2X).", english.Plural(rank, "component", ""), figure.Percent(r2x))
 	for mode, axis := range m.Axes {
-		t := labelTable(axis)
-		for c := range rank {
-			loading := func(row int) float64 { return m.Factors[mode].At(row, c) }
-			t.Columns = append(t.Columns, frame.Column{Name: fmt.Sprintf("component_%d", c+1), Number: loading})
-		}
+		t := componentTable(axis, rank, m.Factors[mode].At)
 		f.Tables = append(f.Tables, Table{"factors", axis.Name, t})
 	}
 	return f
+}
+
+// componentTable has a row for each label of an axis, and a column for each component.
+func componentTable(axis tensor.Axis, rank int, cell func(row, component int) float64) frame.Table {
+	t := labelTable(axis)
+	for c := range rank {
+		number := func(row int) float64 { return cell(row, c) }
+		t.Columns = append(t.Columns, frame.Column{Name: fmt.Sprintf("component_%d", c+1), Number: number})
+	}
+	return t
 }
 
 func labelTable(axis tensor.Axis) frame.Table {
@@ -40,7 +46,7 @@ func labelTable(axis tensor.Axis) frame.Table {
 
 func intervals(s *study) (f Finding) {
 	for mode, in := range s.Intervals {
-		if axis := s.x.Axes()[mode]; in != nil {
+		if axis := s.set.Axes[mode]; in != nil {
 			f.Tables = append(f.Tables, Table{"intervals", axis.Name, intervalTable(in, axis, s.Rank)})
 		}
 	}

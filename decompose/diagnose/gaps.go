@@ -46,10 +46,10 @@ func (v *view) toShares(total int) {
 	}
 }
 
-// gaps shows where cells are missing.
-func gaps(x *tensor.Dense) (f Finding) {
-	if missing := x.Summary().Missing; missing > 0 {
-		f.cite("%s of the cells are missing.", figure.Percent(float64(missing)/float64(x.Len())))
+// gaps shows where the main tensor's cells are missing.
+func gaps(data *Data) (f Finding) {
+	if x := data.Tensor; x.Summary().Missing > 0 {
+		f.cite("%s of the cells are missing.", figure.Percent(float64(x.Summary().Missing)/float64(x.Len())))
 		f.Section = gapSection(x)
 	}
 	return f

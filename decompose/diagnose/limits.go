@@ -1,32 +1,18 @@
 package diagnose
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-const (
-	confidence  = 0.9995
-	fewestPeers = 10
-)
+const fewestPeers = 10
 
-// Slice judges one slice of the tensor.
-type Slice struct {
-	Observed int
-	R2X      float64
-	Leverage float64
-	Residual float64 // the root mean square, per degree of freedom
-	Limit    float64 // on Residual; NaN if there is none
-
-	OddResidual, OddScores bool
-}
-
-// Outlier reports whether the slice is past either limit.
-func (s Slice) Outlier() bool { return s.OddResidual || s.OddScores }
+// exact is the residual, relative to the data's size, below which slices differ only by rounding and tolerance.
+const exact = 1e-6
 
 // Limit describes the normal slices of an axis. q is a slice's SSE over its observed cells less the rank.
 type Limit struct {
@@ -34,143 +20,100 @@ type Limit struct {
 	MeanLogQ  float64 `json:"mean_log_q"`
 	SDLogQ    float64 `json:"sd_log_q"`
 	FullCells int     `json:"full_cells"` // observed in the fullest of them
+
+	MedianCells int `json:"median_cells,omitempty"`
+
+	// Screen is the model refitted without the slices that stood out, if those shaped it. New slices are tested
+	// against it, and the figures above are its own.
+	Screen *Screen `json:"screen,omitempty"`
 }
 
-// bounds computes limits, and keeps the quantiles, which are slow.
-type bounds struct {
-	rank    int
-	student map[int]float64
-	chi     map[int]float64
-}
+// usualCells returns how many cells a normal slice has. The first release recorded only the most.
+func (l *Limit) usualCells() int { return cmp.Or(l.MedianCells, l.FullCells) }
 
-func newBounds(rank int) *bounds { return &bounds{rank, map[int]float64{}, map[int]float64{}} }
-
-func remembered(known map[int]float64, freedom int, quantile func(float64) float64) float64 {
-	if _, ok := known[freedom]; !ok {
-		known[freedom] = quantile(float64(freedom))
+// robustSpread returns the median of some values, and the deviation of a normal distribution that has the same
+// quantile of distances from it.
+func robustSpread(values []float64, quantile float64) (median, deviation float64) {
+	sorted := slices.Sorted(slices.Values(values))
+	median = (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	for i, v := range sorted {
+		sorted[i] = math.Abs(v - median)
 	}
-	return known[freedom]
+	slices.Sort(sorted)
+	return median, stat.Quantile(quantile, stat.Empirical, sorted, nil) / distuv.UnitNormal.Quantile(0.5+quantile/2)
 }
 
-// logQ returns the limit for a slice with so many observed cells.
-func (b *bounds) logQ(l Limit, observed int) float64 {
-	t := remembered(b.student, l.Slices-1, func(nu float64) float64 { return distuv.StudentsT{Sigma: 1, Nu: nu}.Quantile(confidence) })
-	limit := l.MeanLogQ + t*l.SDLogQ*math.Sqrt(1+1/float64(l.Slices))
-	if observed < l.FullCells {
-		perFreedom := func(nu float64) float64 { return distuv.ChiSquared{K: nu}.Quantile(confidence) / nu }
-		limit += math.Log(remembered(b.chi, observed-b.rank, perFreedom) / remembered(b.chi, l.FullCells-b.rank, perFreedom))
+// newLimit describes the bulk of some slices, which outliers cannot move. It returns nil if there are too few.
+func newLimit(measured []Slice, rank int, floor float64) *Limit {
+	const bulk = 3 // robust deviations
+	var logs, counts []float64
+	l := &Limit{}
+	for _, s := range measured {
+		if !math.IsNaN(s.scatter) {
+			logs, counts = append(logs, 2*math.Log(max(s.scatter, floor))), append(counts, float64(s.Observed))
+			l.FullCells = max(l.FullCells, s.Observed)
+		}
 	}
-	return limit
-}
-
-// leverage returns the limit on aᵀ(AᵀA)⁻¹a for a slice that is not among the peers in A.
-func (b *bounds) leverage(peers int) float64 {
-	rank, freedom := float64(b.rank), float64(peers-b.rank+1)
-	if freedom < 1 || peers < fewestPeers {
-		return math.Inf(1)
+	if len(logs) < fewestPeers {
+		return nil
 	}
-	return rank / freedom * distuv.F{D1: rank, D2: freedom}.Quantile(confidence)
+	chance := math.Sqrt(2 / float64(l.FullCells-rank)) // how far ln q varies between slices of equal noise
+	median, deviation := robustSpread(logs, 0.5)
+	normal := slices.DeleteFunc(logs, func(v float64) bool { return math.Abs(v-median) > bulk*max(deviation, chance) })
+	cells, _ := robustSpread(counts, 0.5)
+	l.Slices, l.MedianCells = len(counts), int(cells)
+	l.MeanLogQ, l.SDLogQ = stat.MeanStdDev(normal, nil)
+	l.SDLogQ = max(l.SDLogQ, chance)
+	return l
 }
 
-// exact is the residual, relative to the data's size, below which slices differ only by rounding and tolerance.
-const exact = 1e-6
+// residualTest tests slices against a limit. It keeps its quantiles, which are slow.
+type residualTest struct {
+	limit *Limit
+	rank  int
+	floor float64 // on a residual that means anything
+	tail  float64 // the chance that a normal slice is past either limit
+	// A slice matters only if its residual is this many times the usual one, or the usual one this many times its own.
+	above, below float64
+	bounds       map[int][2]float64 // by the number of cells
+}
 
-// judge fills in a slice's residual test.
-func (b *bounds) judge(s *Slice, l *Limit, floor float64) {
-	if l == nil || l.Slices < fewestPeers || s.Observed <= b.rank || l.FullCells <= b.rank {
+// limits returns the least and the greatest normal residual of a slice with so many observed cells.
+func (t *residualTest) limits(observed int) [2]float64 {
+	if known, ok := t.bounds[observed]; ok {
+		return known
+	}
+	l := t.limit
+	perFreedom := func(p float64, cells int) float64 {
+		return math.Log(distuv.ChiSquared{K: float64(cells - t.rank)}.Quantile(p) / float64(cells-t.rank))
+	}
+	n := float64(l.Slices)
+	reach := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(1-t.tail) * l.SDLogQ * math.Sqrt(1+1/n)
+	high := l.MeanLogQ + reach + max(0, perFreedom(1-t.tail, observed)-perFreedom(1-t.tail, l.FullCells))
+	low := l.MeanLogQ - reach + perFreedom(t.tail/10, observed) // ln q has a long lower tail
+	usual := math.Exp(l.MeanLogQ / 2)
+	bounds := [2]float64{min(math.Exp(low/2), usual/t.below), max(math.Exp(high/2), t.above*usual, t.floor*(1+exact))}
+	if bounds[0] < t.floor {
+		bounds[0] = 0
+	}
+	t.bounds[observed] = bounds
+	return bounds
+}
+
+// judge fills in a slice's test, if it can be made.
+func (t *residualTest) judge(s *Slice) {
+	if t.limit == nil || s.Observed <= t.rank || t.limit.FullCells <= t.rank {
 		return
 	}
-	s.Limit = max(math.Exp(b.logQ(*l, s.Observed)/2), floor) * (1 + exact)
-	s.OddResidual = s.Residual > s.Limit
-}
-
-func (j *judgedSlices) measure(mode int, leverage func(row []float64) float64) (measured []Slice, floor float64) {
-	for i, m := range j.residuals.Slices[mode] {
-		s := Slice{
-			Observed: m.Observed,
-			R2X:      m.R2X(),
-			Leverage: leverage(j.model.Factors[mode].RawRowView(i)),
-			Residual: math.NaN(),
-			Limit:    math.NaN(),
-		}
-		if m.Observed > j.model.Rank() {
-			s.Residual = math.Sqrt(m.SSE/float64(m.Observed-j.model.Rank())) * j.residuals.Unit
-		}
-		measured = append(measured, s)
+	bounds := t.limits(s.Observed)
+	s.Limit = bounds[1] * s.Residual / s.scatter
+	if s.scatter == 0 {
+		s.Limit = bounds[1]
 	}
-	return measured, exact * math.Sqrt(j.residuals.SS/float64(j.residuals.Observed)) * j.residuals.Unit
-}
-
-// leverageIn returns the function aᵀ(AᵀA)⁻¹a, and the number of known rows in A.
-func leverageIn(a *mat.Dense) (func(row []float64) float64, int) {
-	n, rank := a.Dims()
-	gram, known := mat.NewSymDense(rank, nil), 0
-	for i := range n {
-		if !math.IsNaN(a.At(i, 0)) {
-			gram.SymRankOne(gram, 1, a.RowView(i))
-			known++
-		}
+	switch {
+	case s.scatter > bounds[1]:
+		s.Reason, s.excess = HighResidual, s.scatter/bounds[1]
+	case s.scatter < bounds[0]:
+		s.Reason = LowResidual
 	}
-	var (
-		eigen   mat.EigenSym
-		vectors mat.Dense
-	)
-	if !eigen.Factorize(gram, true) {
-		return func([]float64) float64 { return math.NaN() }, known
-	}
-	eigen.VectorsTo(&vectors)
-	directions, values := mat.DenseCopyOf(vectors.T()), eigen.Values(nil)
-	return func(row []float64) (sum float64) {
-		for e, value := range values {
-			if along := floats.Dot(row, directions.RawRowView(e)); value > 1e-12*values[rank-1] {
-				sum += along * along / value
-			}
-		}
-		return sum
-	}, known
-}
-
-// amongPeers tests each slice of a mode against the others, and returns the limit that they all set.
-func (j *judgedSlices) amongPeers(mode int) ([]Slice, *Limit) {
-	leverage, known := leverageIn(j.model.Factors[mode])
-	measured, floor := j.measure(mode, leverage)
-	logQ := func(s Slice) float64 { return 2 * math.Log(max(s.Residual, floor)) }
-	var (
-		logs []float64
-		all  Limit
-	)
-	for _, s := range measured {
-		if !math.IsNaN(s.Residual) {
-			logs = append(logs, logQ(s))
-			all.FullCells = max(all.FullCells, s.Observed)
-		}
-	}
-	if all.Slices = len(logs); all.Slices < fewestPeers {
-		return measured, nil
-	}
-	all.MeanLogQ, all.SDLogQ = stat.MeanStdDev(logs, nil)
-	b, n := newBounds(j.model.Rank()), float64(all.Slices)
-	most := b.leverage(known - 1)
-	for i := range measured {
-		s, others, away := &measured[i], all, logQ(measured[i])-all.MeanLogQ
-		others.Slices = all.Slices - 1
-		others.MeanLogQ = all.MeanLogQ - away/(n-1)
-		others.SDLogQ = math.Sqrt(max(0, (n-1)*all.SDLogQ*all.SDLogQ-away*away*n/(n-1)) / (n - 2))
-		b.judge(s, &others, floor)
-		s.OddScores = s.Leverage > most*(1-s.Leverage) && !math.IsInf(most, 0) // h/(1−h) is its leverage among the others
-	}
-	return measured, &all
-}
-
-// against tests the slices of a mode against those of an earlier model.
-func (j *judgedSlices) against(e *Model, mode int) []Slice {
-	leverage, known := leverageIn(e.Factors[mode])
-	measured, floor := j.measure(mode, leverage)
-	b := newBounds(j.model.Rank())
-	most := b.leverage(known)
-	for i := range measured {
-		b.judge(&measured[i], e.Limits[mode], floor)
-		measured[i].OddScores = measured[i].Leverage > most
-	}
-	return measured
 }

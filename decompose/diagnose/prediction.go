@@ -15,7 +15,6 @@ func prediction(s *study) (f Finding) {
 	f.Record = func(d *Diagnostics) {
 		d.Fit.Q2X, d.Fit.Q2XError, d.Fit.Holdout = measured(s.Q2X), measured(s.Q2XError), s.Holdout
 	}
-	f.note("Q2X is from hiding %s, in %d folds. Hiding something else may favor another rank.", s.Holdout, s.Holdout.Folds)
 	if math.IsNaN(s.Q2X) {
 		f.untested("How well it predicts could not be measured, since no %s could be hidden.", s.Holdout)
 		return f
@@ -23,7 +22,8 @@ func prediction(s *study) (f Finding) {
 	f.cite("It predicts %s of hidden %s (Q2X).", figure.Percent(s.Q2X), s.Holdout)
 	if s.Q2X <= 0 {
 		f.warn(problem.NoPrediction, "The model predicts hidden %s no better than zero does (Q2X %.3g). "+
-			"Try a lower rank, other preprocessing, or holdout: cells.", s.Holdout, s.Q2X)
+			"Try a lower rank, or other preprocessing.", s.Holdout, s.Q2X)
+		f.doubt("it does not help to predict hidden values", s.all()...)
 	}
 	return f
 }

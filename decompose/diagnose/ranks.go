@@ -2,8 +2,10 @@ package diagnose
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 
+	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -19,15 +21,23 @@ func ranks(s *study) (f Finding) {
 	if !s.Automatic {
 		return f
 	}
-	f.cite("Rank %d is the simplest sound one among the best at predicting.", s.Rank)
-	if better := validate.Simplest(s.Ranks); better.Degenerate && better.Q2X > s.Q2X {
-		f.warn(problem.RankPassedOver, "Rank %d predicts better (Q2X %.3f against %.3f) but is degenerate. "+
-			"Try nonnegative: true, or ridge: 0.001.", better.Rank, better.Q2X, s.Q2X)
+	if math.IsNaN(s.Q2X) || !s.Readable() {
+		why := "no rank has components that can all be read"
+		if math.IsNaN(s.Q2X) {
+			why = fmt.Sprintf("no %s could be hidden without emptying a slice, so Q2X could not be measured", s.Holdout)
+		}
+		f.warn(problem.NoRankChoice, "No rank was chosen, because %s. Rank %d was fitted as the smallest. Set decompose.rank yourself.",
+			why, s.Rank)
+		return f
 	}
-	last := s.Ranks[len(s.Ranks)-1]
-	if len(s.Ranks) > 1 && last == validate.MostPredictive(s.Ranks) && !last.Degenerate && last.Q2X > 0 && last.Q2X < 1-exact {
+	f.cite("Rank %d is the simplest that predicts about as well as any whose components can be read.", s.Rank)
+	if better := validate.Simplest(s.Ranks); !better.Readable() && better.Q2X > s.Q2X+max(s.Q2XError, 0.01*(1-s.Q2X)) {
+		f.warn(problem.RankPassedOver, "Rank %d predicts better (Q2X %.3f against %.3f), but not all its components can be read. "+
+			"If you only need predictions, set decompose.rank: %[1]d.", better.Rank, better.Q2X, s.Q2X)
+	}
+	if last := s.Ranks[len(s.Ranks)-1]; len(s.Ranks) > 1 && s.Rank == last.Rank && last.Q2X > 0 && last.Q2X < 1-exact {
 		f.warn(problem.RankAtLimit, "The largest rank tried, %d, predicts best, so a larger one may do better still. "+
-			"Widen decompose.ranks.", last.Rank)
+			"To try more, set decompose.ranks: 1-%d.", last.Rank, min(last.Rank+4, decompose.MaxRank))
 	}
 	return f
 }
@@ -45,6 +55,9 @@ func rankTable(s *study) frame.Table {
 	if s.Halved != "" {
 		t.Columns = append(t.Columns, frame.Column{Name: "stability", Number: func(row int) float64 { return ranks[row].Stability }})
 	}
+	least := func(row int) float64 { return ranks[row].LeastReproducibility() }
+	t.Columns = append(t.Columns, frame.Column{Name: "reproducibility", Number: least},
+		frame.Column{Name: "ridge", Number: func(row int) float64 { return ranks[row].Fit.Ridge }})
 	return t
 }
 
@@ -52,32 +65,32 @@ func rankSection(s *study) figure.Section {
 	const floor = -0.2
 	fitted := figure.Series{Key: figure.Key{Name: "R2X", Color: figure.Faint}}
 	predicted := figure.Series{Key: figure.Key{Name: "Q2X"}}
-	degenerate := figure.Series{Key: figure.Key{Name: "degenerate (×)", Color: figure.Alarm}, Look: figure.Crosses}
+	unreadable := figure.Series{Key: figure.Key{Name: "cannot be read (×)", Color: figure.Alarm}, Look: figure.Crosses}
 	chosen := figure.Series{Key: figure.Key{Name: "this model (○)", Color: figure.Ink}, Look: figure.Rings}
 	t := figure.Table{Title: "Each rank's best fit"}
-	t.Head = []string{"Rank", "R2X", "Q2X", "Standard error", "Core consistency", "Stability", "Degenerate"}
+	t.Head = []string{"Rank", "R2X", "Q2X", "Standard error", "Least reproducibility", "Core consistency", "Can be read"}
 	for _, score := range s.Ranks {
 		at := figure.Point{X: float64(score.Rank), Y: max(score.Q2X, floor)}
 		low, high := max(score.Q2X-score.Q2XError, floor), min(max(score.Q2X+score.Q2XError, floor), 1)
 		fitted.Points = append(fitted.Points, figure.Point{X: at.X, Y: score.R2X})
 		predicted.Points = append(predicted.Points, figure.Point{X: at.X, Y: at.Y, Low: low, High: high})
 		row := []string{strconv.Itoa(score.Rank)}
-		for _, v := range []float64{score.R2X, score.Q2X, score.Q2XError, s.consistency[score.Rank], score.Stability} {
+		for _, v := range []float64{score.R2X, score.Q2X, score.Q2XError, score.LeastReproducibility(), s.consistency[score.Rank]} {
 			row = append(row, figure.Number(v))
 		}
-		cancels := "no"
-		if score.Degenerate {
-			degenerate.Points, cancels = append(degenerate.Points, at), "yes"
+		readable := "yes"
+		if !score.Readable() {
+			unreadable.Points, readable = append(unreadable.Points, at), "no"
 		}
 		if score.Rank == s.Rank {
 			chosen.Points = []figure.Point{at}
 		}
-		t.Rows = append(t.Rows, append(row, cancels))
+		t.Rows = append(t.Rows, append(row, readable))
 	}
 	section := figure.Section{Title: "Ranks", Tables: []figure.Table{t}}
 	section.Lead = fmt.Sprintf("R2X always rises with the rank. Q2X is measured on hidden %s.", s.Holdout)
 	section.Add("ranks", "R2X and Q2X by rank", fmt.Sprintf("The band is one standard error. Q2X is cut off at %v.", floor), figure.Curves{
-		XTitle: "rank", YTitle: "share explained", XScale: figure.Whole, Series: []figure.Series{fitted, predicted, degenerate, chosen},
+		XTitle: "rank", YTitle: "share explained", XScale: figure.Whole, Series: []figure.Series{fitted, predicted, unreadable, chosen},
 	})
 	return section
 }

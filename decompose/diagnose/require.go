@@ -14,8 +14,11 @@ type Require struct {
 	R2X *float64 `json:"r2x,omitempty" jsonschema:"maximum=1"`
 	// Whether the fit must have converged.
 	Converged bool `json:"converged,omitempty"`
-	// The most slices that may be outliers. It is not met if there were too few slices to test any.
+	// The most slices that may be outliers. It is not met if there were too few slices to test any or, under
+	// `project`, if a new slice lacks most of its cells.
 	Outliers *int `json:"outliers,omitempty" jsonschema:"minimum=0"`
+	// The least reproducibility that any component may have. 0.5 is the least that can be read, and 0.8 is good.
+	Reproducibility *float64 `json:"reproducibility,omitempty" jsonschema:"minimum=0,maximum=1"`
 	// The least factor match with the model of `decompose.follow`. The first run under `previous` meets it.
 	Match *float64 `json:"match,omitempty" jsonschema:"minimum=0,maximum=1"`
 }
@@ -38,10 +41,13 @@ func (r Require) judge(d *Diagnostics) []Requirement {
 	if r.Converged && d.Fit != nil {
 		add("converged", d.Fit.Stop == decompose.Converged, "the fit ended as %s after %d sweeps", d.Fit.Stop, d.Fit.Sweeps)
 	}
-	if r.Outliers != nil && d.tested {
+	if r.Outliers != nil && d.untested == "" {
 		add("outliers", len(d.Outliers) <= *r.Outliers, "%d found, and %d allowed%s", len(d.Outliers), *r.Outliers, worstOutlier(d))
 	} else if r.Outliers != nil {
-		add("outliers", false, "there were too few slices to test any for outliers")
+		add("outliers", false, "%s", d.untested)
+	}
+	if r.Reproducibility != nil && d.Fit != nil {
+		judged = append(judged, leastReproducible(d.Fit.Reproducibility, *r.Reproducibility))
 	}
 	if r.Match != nil && d.Comparison != nil {
 		match := d.Comparison.Match

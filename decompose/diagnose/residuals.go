@@ -24,7 +24,7 @@ func (j *judgedSlices) section() figure.Section {
 		Lead: "What the model leaves unexplained in each slice. A slice is an outlier if its residual is past the limit that the " +
 			"other slices set, or if its loadings lie far from theirs. An axis needs more than ten slices for limits.",
 	}
-	for mode, axis := range j.x.Axes() {
+	for mode, axis := range j.set.Axes {
 		judged := j.slices[mode]
 		if len(judged) <= mostLabelled {
 			s.AddFor(axis.Name, "residuals", axis.Name, "", residualMarks(axis.Labels, judged))
@@ -97,13 +97,6 @@ func outlierTable(outliers []Outlier) figure.Table {
 		t.Title = fmt.Sprintf("The worst %d of %d outliers", most, len(outliers))
 	}
 	for _, o := range outliers[:min(len(outliers), most)] {
-		why := "its loadings lie far from the others'"
-		if o.Reason == "residual" {
-			why = "its residual is past the limit"
-		}
-		if top := o.TopContributor(); top != nil {
-			why += fmt.Sprintf(", with %.0f%% of it in %s %s", 100*top.Share, top.Axis, problem.Quote(top.Label))
-		}
 		var lines []string
 		for _, c := range o.Cells[:min(len(o.Cells), cells)] {
 			labels := make([]string, len(c.Labels))
@@ -112,7 +105,7 @@ func outlierTable(outliers []Outlier) figure.Table {
 			}
 			lines = append(lines, fmt.Sprintf("%s (%.3g, %.3g)", strings.Join(labels, " · "), c.Value, c.Model))
 		}
-		t.Rows = append(t.Rows, []string{o.Axis + " " + problem.Quote(o.Label), why, strings.Join(lines, "\n")})
+		t.Rows = append(t.Rows, []string{o.Axis + " " + problem.Quote(o.Label), o.Why(), strings.Join(lines, "\n")})
 	}
 	return t
 }

@@ -1,12 +1,14 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"math"
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/project"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/internal/top"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -39,7 +41,8 @@ type CP struct{ *validate.Result }
 
 func (r CP) examine(ctx context.Context, data *Data, threads int) (*Model, []Finding, error) {
 	return examineStudy(ctx, data, r.Result, threads, MethodCP,
-		convergence, degeneracy, surplus, shape, starts, stability, prediction, followed, ranks, untried, intervals)
+		convergence, degeneracy, ridge, reproducibility, surplus, shape, connection, extrapolation, negativeData, blocks, starts,
+		stability, prediction, followed, ranks, untried, oneComponent, intervals)
 }
 
 // Power is a study by power iteration.
@@ -52,30 +55,31 @@ func (r Power) examine(ctx context.Context, data *Data, threads int) (*Model, []
 // study is what the checks of a fitted model see.
 type study struct {
 	*validate.Result
-	x           *tensor.Dense
+	set         *tensor.Set
 	consistency map[int]float64 // the core consistency, by rank
+	rankOne     float64         // the R2X of one component, on data that is not centered; otherwise NaN
 }
+
+// all returns the numbers of the components, from 0.
+func (s *study) all() []int { return top.Count(s.Rank) }
 
 func examineStudy(ctx context.Context, data *Data, r *validate.Result, threads int, method Method,
 	checks ...func(*study) Finding) (_ *Model, _ []Finding, err error) {
-	s := &study{Result: r, x: data.Tensor, consistency: map[int]float64{}}
-	for _, score := range append([]*validate.RankScore{&r.RankScore}, r.Ranks...) {
-		if _, known := s.consistency[score.Rank]; known {
-			continue
-		}
-		if s.consistency[score.Rank], err = decompose.CoreConsistency(ctx, s.x, &score.Fit.Model, threads); err != nil {
-			return nil, nil, err
-		}
+	s := &study{Result: r, set: data.Set()}
+	if err := cmp.Or(s.measureConsistency(ctx, threads), s.measureRankOne(ctx, threads)); err != nil {
+		return nil, nil, err
 	}
-	model := &Model{Method: method, Recipe: data.Recipe, Intervals: r.Intervals}
-	model.Labelled = decompose.Labelled{Axes: s.x.Axes(), Model: &r.Fit.Model, Nonnegative: r.Nonnegative}
-	findings := []Finding{factors(model, r.R2X, r.Fit.Shares(), s.consistency[r.Rank])}
+	model := newModel(method, data, &r.Fit.Model, r.Nonnegative)
+	model.Intervals = r.Intervals
+	findings := []Finding{factors(model, r.R2X, r.Fit.Shares(), s.consistency[r.Rank]), {Components: r.Rank}}
 	for _, check := range checks {
 		findings = append(findings, check(s))
 	}
-	judged := judgeAmongPeers(s.x, &r.Fit.Model, r.Fit.Residuals)
-	model.Limits = judged.limits
-	return model, append(findings, judged.finding(), gaps(s.x)), nil
+	judged := judgeAmongPeers(data, &r.Fit.Model, r.Fit.Residuals)
+	if model.Limits, err = judged.limitsForNewSlices(ctx, r, threads); err != nil {
+		return nil, nil, err
+	}
+	return model, append(findings, judged.finding(), gaps(data), imputation(data, model), amounts(data, model)), nil
 }
 
 // Projection is new slices that were scored against a model.
@@ -84,17 +88,22 @@ type Projection struct {
 	Onto *Model
 }
 
-func (r Projection) examine(_ context.Context, data *Data, _ int) (*Model, []Finding, error) {
-	x := data.Tensor
-	judged := judgeAgainst(r.Onto, x, r.Projection)
-	model := &Model{Method: MethodProject, Recipe: data.Recipe, Limits: judged.limits}
-	model.Labelled = decompose.Labelled{Axes: x.Axes(), Model: r.Model}
+func (r Projection) examine(ctx context.Context, data *Data, threads int) (*Model, []Finding, error) {
+	judged, err := judgeAgainst(ctx, r.Onto, data, r.Projection, threads)
+	if err != nil {
+		return nil, nil, err
+	}
+	model := newModel(MethodProject, data, r.Model, nil)
+	model.Limits = make([]*Limit, len(model.Axes))
 	return model, []Finding{
 		factors(model, r.R2X(), r.Onto.Shares(), math.NaN()), // a few new slices say nothing about the components
 		{Tables: []Table{sweepTable(nil)}},                   // every model's folder has a trace, so that scripts find one
+		blockFits(data.Set(), r.Model, r.Residuals),
 		comparison(&Comparison{Labels: append([]decompose.Change{}, data.Changes...)}),
 		judged.screening(),
 		judged.finding(),
-		gaps(x),
+		gaps(data),
+		imputation(data, model),
+		amounts(data, model),
 	}, nil
 }

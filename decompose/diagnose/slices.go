@@ -1,71 +1,155 @@
 package diagnose
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/project"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/frame"
+	"github.com/tpipe-dev/tpipe/internal/top"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-// judgedSlices is every slice of a tensor, measured against a model and tested where there are limits.
-type judgedSlices struct {
-	x         *tensor.Dense
-	model     *decompose.Model
-	residuals decompose.Residuals
-	slices    [][]Slice // by mode
-	limits    []*Limit  // by mode; nil where none was set
-	scored    []int     // the modes whose slices got loadings in this run
-	flagged   []Outlier
+// Slice judges one slice of the data.
+type Slice struct {
+	Observed int
+	R2X      float64
+	Leverage float64
+	Residual float64 // the root mean square
+	Limit    float64 // on Residual; NaN if the slice was not tested
+	Reason   Reason  // why it is an outlier, if it is one
+
+	scatter float64 // Residual, per degree of freedom
+	excess  float64 // of that over its limit
 }
 
-// judgeAmongPeers tests each slice of a fit against the others of its axis.
-func judgeAmongPeers(x *tensor.Dense, m *decompose.Model, residuals decompose.Residuals) *judgedSlices {
-	j := &judgedSlices{x: x, model: m, residuals: residuals}
-	for mode := range x.Axes() {
-		judged, limit := j.amongPeers(mode)
-		j.slices, j.limits, j.scored = append(j.slices, judged), append(j.limits, limit), append(j.scored, mode)
+// Outlier reports whether the slice is past a limit.
+func (s Slice) Outlier() bool { return s.Reason != "" }
+
+// judgedSlices is every slice of the data, measured against a model and tested where there are limits.
+type judgedSlices struct {
+	data      *Data
+	set       *tensor.Set
+	model     *decompose.Model
+	residuals decompose.Residuals
+	slices    [][]Slice   // by mode
+	loadings  []*loadings // by mode, for a fit
+	limits    []*Limit    // by mode, for a fit; nil where there are too few slices
+	scored    []int       // the modes whose slices got loadings in this run
+	flagged   []Outlier
+	untested  string // why the test that the run rests on could not be made
+}
+
+// measureSlices also returns the residual below which a fit counts as exact.
+func measureSlices(residuals decompose.Residuals, mode, rank int) (measured []Slice, floor float64) {
+	measured = make([]Slice, len(residuals.Slices[mode]))
+	for i, m := range residuals.Slices[mode] {
+		measured[i] = Slice{Observed: m.Observed, R2X: m.R2X(), Limit: math.NaN(), scatter: math.NaN()}
+		measured[i].Residual = math.Sqrt(m.SSE/float64(m.Observed)) * residuals.Unit
+		if m.Observed > rank {
+			measured[i].scatter = math.Sqrt(m.SSE/float64(m.Observed-rank)) * residuals.Unit
+		}
+	}
+	return measured, exact * math.Sqrt(residuals.SS/float64(residuals.Observed)) * residuals.Unit
+}
+
+// measure adds a mode's slices, with their leverage among the rows of a factor.
+func (j *judgedSlices) measure(mode int, among *mat.Dense) (measured []Slice, floor float64) {
+	measured, floor = measureSlices(j.residuals, mode, j.model.Rank())
+	leverage, _ := leverageIn(among)
+	for i := range measured {
+		measured[i].Leverage = leverage(j.model.Factors[mode].RawRowView(i))
+	}
+	j.slices = append(j.slices, measured)
+	return measured, floor
+}
+
+// judgeAmongPeers tests each slice of a fit against the others of its axis. A clean axis raises an alarm at most once
+// in 200 fits, however long it is, and then only for a residual that matters.
+func judgeAmongPeers(data *Data, m *decompose.Model, residuals decompose.Residuals) *judgedSlices {
+	j := &judgedSlices{data: data, set: data.Set(), model: m, residuals: residuals, scored: top.Count(len(m.Factors))}
+	noise := make([]float64, m.Rank())
+	for c, weight := range m.Weights {
+		noise[c] = math.Sqrt(residuals.SSE/float64(residuals.Observed)) * residuals.Unit / weight
+	}
+	for mode, factor := range m.Factors {
+		measured, floor := j.measure(mode, factor)
+		test := residualTest{limit: newLimit(measured, m.Rank(), floor), rank: m.Rank(), floor: floor, bounds: map[int][2]float64{}}
+		test.tail, test.above, test.below = 0.005/float64(len(measured)), 2, 10
+		j.limits, j.loadings = append(j.limits, test.limit), append(j.loadings, newLoadings(factor))
+		for _, i := range j.loadings[mode].farOut(noise) {
+			measured[i].Reason = FarScores
+		}
+		for i := range measured {
+			test.judge(&measured[i])
+		}
+	}
+	if !slices.ContainsFunc(j.limits, func(l *Limit) bool { return l != nil }) {
+		j.untested = "there were too few slices to test any for outliers"
 	}
 	j.flagged = j.outliers()
 	return j
 }
 
 // judgeAgainst tests projected slices against those that a model was fitted to.
-func judgeAgainst(earlier *Model, x *tensor.Dense, p *project.Projection) *judgedSlices {
-	j := &judgedSlices{x: x, model: p.Model, residuals: p.Residuals, limits: make([]*Limit, x.Order()), scored: []int{p.Mode}}
-	for mode := range x.Axes() {
-		if mode == p.Mode {
-			j.slices = append(j.slices, j.against(earlier, mode))
+func judgeAgainst(ctx context.Context, earlier *Model, data *Data, p *project.Projection, threads int) (*judgedSlices, error) {
+	const tail = 0.0005
+	reference, limit := &earlier.Labelled, earlier.Limits[p.Mode]
+	if limit != nil && limit.Screen != nil {
+		reference = limit.Screen.inPlaceOf(earlier.Labelled)
+		projector, err := project.New(data, reference, reference.Axes[p.Mode].Name)
+		if err == nil {
+			p, err = projector.Score(ctx, threads)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	j := &judgedSlices{data: data, set: data.Set(), model: p.Model, residuals: p.Residuals, scored: []int{p.Mode}}
+	var thin []string
+	for mode, factor := range reference.Factors {
+		measured, floor := j.measure(mode, factor)
+		if mode != p.Mode || limit == nil {
 			continue
 		}
-		leverage, _ := leverageIn(earlier.Factors[mode])
-		measured, _ := j.measure(mode, leverage)
-		j.slices = append(j.slices, measured)
+		test := residualTest{limit, p.Rank(), floor, tail, 1.2, 3, map[int][2]float64{}}
+		isFar := newLoadings(factor).hotelling(tail)
+		for i := range measured {
+			s := &measured[i]
+			if s.Observed > p.Rank() && 2*s.Observed >= limit.usualCells() && isFar(p.Factors[mode].RawRowView(i)) {
+				s.Reason = FarScores
+			}
+			// A few cells can show that a slice is bad, but not that it is good.
+			if test.judge(s); !s.Outlier() && (math.IsNaN(s.Limit) || 2*s.Observed < limit.usualCells()) {
+				s.Limit, thin = math.NaN(), append(thin, j.set.Axes[mode].Labels[i])
+			}
+		}
+	}
+	if limit == nil {
+		j.untested = fmt.Sprintf("the new slices could not be tested, as that takes a model of %d slices or more", fewestPeers)
+	} else if thin != nil {
+		j.untested = fmt.Sprintf("%s %s could not be tested, as too many cells are missing", j.set.Axes[p.Mode].Name, problem.List(thin))
 	}
 	j.flagged = j.outliers()
-	return j
-}
-
-func (j *judgedSlices) tested() bool {
-	return slices.ContainsFunc(slices.Concat(j.slices...), func(s Slice) bool { return !math.IsNaN(s.Limit) })
+	return j, nil
 }
 
 // screening is the point of a projection: whether the new slices are like the old.
 func (j *judgedSlices) screening() (f Finding) {
-	switch {
-	case !j.tested():
-		f.untested("The slices were scored against a fixed model, but could not be tested.")
-		f.warn(problem.NoLimits, "The slices could not be tested for outliers: that takes a model of %d or more, and more cells in "+
-			"each than components. Fit the model on more.", fewestPeers)
-	case len(j.flagged) > 0:
+	if len(j.flagged) > 0 {
 		f.claim("Against the fixed model, %s out.", english.Plural(len(j.flagged), "slice stands", "slices stand"))
-	default:
+	}
+	if j.untested != "" {
+		f.untested("Not every slice could be tested against the fixed model.")
+		f.warn(problem.NoLimits, "The run cannot pass as normal: %s. Check the new data, or fit the model on more.", j.untested)
+	} else if len(j.flagged) == 0 {
 		f.claim("Every slice looks like those that the fixed model was fitted to.")
 	}
 	return f
@@ -74,9 +158,12 @@ func (j *judgedSlices) screening() (f Finding) {
 // finding reports the slices that are empty or outlying.
 func (j *judgedSlices) finding() Finding {
 	f := Finding{Tables: []Table{{Name: "slices", Table: j.table()}}, Section: j.section()}
-	f.Record = func(d *Diagnostics) { d.Outliers, d.tested = append(d.Outliers, j.flagged...), j.tested() }
+	f.Record = func(d *Diagnostics) { d.Outliers, d.untested = append(d.Outliers, j.flagged...), j.untested }
+	if j.untested != "" && len(j.scored) > 1 {
+		f.cite("No axis has the %d labels that it takes to test for outliers.", fewestPeers)
+	}
 	for _, mode := range j.scored {
-		axis := j.x.Axes()[mode]
+		axis := j.set.Axes[mode]
 		var empty []string
 		for i, slice := range j.slices[mode] {
 			if slice.Observed == 0 {
@@ -88,6 +175,11 @@ func (j *judgedSlices) finding() Finding {
 				axis.Name, problem.List(empty))
 		}
 		j.warnOfOutliers(&f, mode)
+		for c := 0; j.loadings != nil && c < j.model.Rank(); c++ {
+			if owner := j.loadings[mode].owner(c); owner >= 0 {
+				f.cite("Component %d rests mostly on one label, %s %s.", c+1, axis.Name, problem.Quote(axis.Labels[owner]))
+			}
+		}
 	}
 	return f
 }
@@ -100,19 +192,18 @@ func (j *judgedSlices) warnOfOutliers(f *Finding, mode int) {
 			continue
 		}
 		labels = append(labels, o.Label)
-		if most := o.TopContributor(); most != nil && len(labels) == 1 {
-			cause = fmt.Sprintf(" %s %s holds %.0f%% of the residual of %s.", most.Axis, problem.Quote(most.Label), 100*most.Share,
-				problem.Quote(o.Label))
+		if len(labels) == 1 {
+			cause = fmt.Sprintf(" In %s, %s.", problem.Quote(o.Label), o.Why())
 		}
 	}
 	if len(labels) > 0 {
 		f.warn(problem.Outlier, "Unlike the other slices of %q: %s.%s Check the cells that the report and diagnostics.json name.",
-			j.x.Axes()[mode].Name, problem.List(labels), cause)
+			j.set.Axes[mode].Name, problem.List(labels), cause)
 	}
 }
 
 func (j *judgedSlices) table() frame.Table {
-	axes := j.x.Axes()
+	axes := j.set.Axes
 	locate := func(row int) (mode, i int) {
 		for ; row >= len(j.slices[mode]); mode++ {
 			row -= len(j.slices[mode])

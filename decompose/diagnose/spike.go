@@ -13,13 +13,14 @@ import (
 // spike says whether the component of a power iteration stands clear of the noise.
 func spike(s *study) Finding {
 	spike := s.Fit.Spike
-	f := Finding{Section: spectra(spike, s.x.Axes()), Record: func(d *Diagnostics) { d.Fit.SpikeSummary = summarizeSpike(spike) }}
+	f := Finding{Section: spectra(spike, s.set.Axes), Record: func(d *Diagnostics) { d.Fit.SpikeSummary = summarizeSpike(spike) }}
 	switch {
-	case spike.Detected == nil:
+	case !spike.Testable:
 		f.untested("The tensor is too small to tell a signal from noise.")
-	case *spike.Detected:
+	case spike.Detected:
 		f.claim("A signal stands clear of the noise.")
 	default:
+		f.doubt("it does not stand clear of the noise", 0)
 		f.warn(problem.NotDetected, "No signal stands clear of the noise, so the vectors may be noise too. "+
 			"Do not read them; collect more data.")
 	}
@@ -33,8 +34,11 @@ func spike(s *study) Finding {
 func summarizeSpike(spike *decompose.Spike) *SpikeSummary {
 	summary := &SpikeSummary{
 		Lambda: tensor.Float(spike.Lambda), Residual: tensor.Float(spike.Residual), Sigma: tensor.Float(spike.Sigma),
-		Strength: tensor.Float(spike.Strength), Detected: spike.Detected, Update: spike.Update,
+		Strength: tensor.Float(spike.Strength), Update: spike.Update,
 		ExpectedError: tensor.Floats[tensor.Float](spike.ExpectedError),
+	}
+	if spike.Testable {
+		summary.Detected = &spike.Detected
 	}
 	for _, spectrum := range spike.Spectra {
 		summary.Eigenvalues = append(summary.Eigenvalues, tensor.Float(spectrum.Centered))

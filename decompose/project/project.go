@@ -22,31 +22,31 @@ type Projection struct {
 	Mode int
 }
 
-// Projector is a tensor that has been checked against a model.
+// Projector is data that has been checked against a model.
 type Projector struct {
-	x       *tensor.Dense // without the cells that the model has no loading for
+	x       *tensor.Set // without the cells that the model has no loading for
 	earlier *decompose.Labelled
 	mode    int
 }
 
 // New checks that the slices of one axis of x can be scored against a model.
-func New(x *tensor.Dense, earlier *decompose.Labelled, axis string) (*Projector, error) {
-	mode, err := checkAxes(x.Axes(), earlier, axis)
-	if err != nil {
+func New(x tensor.Data, earlier *decompose.Labelled, axis string) (*Projector, error) {
+	set := x.Set()
+	mode := set.Axes.Mode(axis)
+	if mode < 0 {
+		return nil, reshape.NoSuchAxis("decompose.axis", axis, set.Axes.Names())
+	}
+	if err := earlier.CheckAxes("decompose.model", set, axis); err != nil {
 		return nil, err
 	}
-	x = hideUnmodelled(x, earlier.On(x.Axes()), mode)
-	if x.Summary().Missing == x.Len() {
+	m := earlier.On(set)
+	known := set.Map(func(block int, x *tensor.Dense) *tensor.Dense {
+		return hideUnmodelled(x, m.Of(set, block), slices.Index(set.Blocks[block].Modes, mode))
+	})
+	if known.Missing() == known.Len() {
 		return nil, problem.BadData("every cell that the model knows is missing, so there is nothing to score")
 	}
-	return &Projector{x, earlier, mode}, nil
-}
-
-func checkAxes(axes tensor.Axes, earlier *decompose.Labelled, axis string) (mode int, err error) {
-	if mode = axes.Mode(axis); mode < 0 {
-		return mode, reshape.NoSuchAxis("decompose.axis", axis, axes.Names())
-	}
-	return mode, earlier.CheckAxes("decompose.model", axes, axis)
+	return &Projector{known, earlier, mode}, nil
 }
 
 // hideUnmodelled hides the cells that have a label for which the model has no row, apart from the projected mode.
@@ -69,17 +69,11 @@ func hideUnmodelled(x *tensor.Dense, m *decompose.Model, projected int) *tensor.
 
 // Score finds each slice's least-squares scores on the fixed factors of the other axes.
 func (p *Projector) Score(ctx context.Context, threads int) (*Projection, error) {
-	m := p.earlier.On(p.x.Axes())
+	m := p.earlier.On(p.x)
 	scores, err := decompose.Scores(ctx, p.x, m, p.mode, slices.Contains(p.earlier.Nonnegative, p.mode))
 	if err != nil {
 		return nil, err
 	}
-	scores.Apply(func(_, r int, v float64) float64 {
-		if m.Weights[r] == 0 {
-			return 0 * v // which keeps a NaN
-		}
-		return v / m.Weights[r]
-	}, scores)
 	m.Factors[p.mode] = scores
 	residuals, err := decompose.Measure(ctx, p.x, m, threads)
 	return &Projection{m, residuals, p.mode}, err

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -12,6 +13,20 @@ import (
 // Interval holds the 95% bootstrap limits of one factor.
 type Interval struct{ Low, High *mat.Dense }
 
+// resample fits a bootstrap sample as the chosen model was fitted, starting from it.
+func (r *runner) resample(ctx context.Context, t Task) error {
+	s, chosen := r.study, r.fits[t.Rank]
+	all, random := s.filledSlices(s.resampled), s.random(Resample, t.Part)
+	picked := make([]int, len(all))
+	for i := range picked {
+		picked[i] = all[random.IntN(len(all))]
+	}
+	opts := s.options()
+	opts.From, opts.Ridge, opts.Unmeasured = &chosen.Model, chosen.Ridge, true
+	x, opts := decompose.Part(s.set, s.resampled, picked, opts)
+	return r.fit(ctx, x, []Task{t}, func(Task) decompose.Job { return decompose.Job{Rank: chosen.Rank(), Options: opts} }, modelOnly)
+}
+
 // intervals returns one for each mode but the resampled one, whose slices differ from sample to sample.
 func (s *Study) intervals(store Store, m *decompose.Model) ([]*Interval, error) {
 	var samples []*decompose.Model
@@ -19,6 +34,9 @@ func (s *Study) intervals(store Store, m *decompose.Model) ([]*Interval, error) 
 		o, err := store.Get(Task{Kind: Resample, Part: part})
 		if err != nil {
 			return nil, err
+		}
+		if o.Fit == nil {
+			continue
 		}
 		sample := decompose.Pair(m, &o.Fit.Model, s.resampled).Arrange(&o.Fit.Model, s.nonnegative)
 		sample.Factors[s.resampled] = nil

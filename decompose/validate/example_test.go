@@ -32,5 +32,5 @@ func ExampleFit() {
 		log.Fatal(err)
 	}
 	fmt.Printf("rank %d predicts %.0f%% of hidden %s\n", result.Rank, 100*result.Q2X, result.Holdout)
-	// Output: rank 3 predicts 100% of hidden fibers along mode_2
+	// Output: rank 3 predicts 100% of hidden single cells
 }

@@ -1,22 +1,12 @@
 package validate
 
-import "math"
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
 
-// Holdout says what was hidden from the fits that measure Q2X.
-type Holdout struct {
-	Hidden string `json:"hidden"` // fibers or cells
-	Along  string `json:"along,omitempty"`
-	Folds  int    `json:"folds"`
-	along  int
-}
-
-// String describes the holdout in words.
-func (h *Holdout) String() string {
-	if h.Along == "" {
-		return "single cells"
-	}
-	return "fibers along " + h.Along
-}
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
 
 // folds says in which fold each unit, a fiber or a cell, is hidden.
 type folds struct {
@@ -35,54 +25,62 @@ func (f *folds) unit(offset int) int {
 
 func (f *folds) of(offset int) int { return int(f.byUnit[f.unit(offset)]) }
 
-// assignFolds shuffles the observed units of each leading slice, and deals them round-robin.
-func (s *Study) assignFolds() *folds {
-	shape, f, leading := s.x.Shape(), &folds{length: 1, inner: 1}, 0
-	if along := s.holdout.along; along != none {
+// hide returns the standard set without the units of one fold. The units are dealt anew, in the way that random decides.
+func (s *Study) hide(along, count, fold int, random *rand.Rand) *tensor.Set {
+	set := s.standard()
+	return set.Map(func(block int, x *tensor.Dense) *tensor.Dense {
+		f := assignFolds(x, slices.Index(set.Blocks[block].Modes, along), count, random)
+		return x.Hide(func(offset int) bool { return f.of(offset) == fold })
+	})
+}
+
+// assignFolds shuffles the observed units of each slice of the longest axis, and deals them round-robin. The slices of
+// that axis have the fewest cells, so it matters most that they lose no more than their share.
+func assignFolds(x *tensor.Dense, along, count int, random *rand.Rand) *folds {
+	shape, f := x.Shape(), &folds{length: 1, inner: 1}
+	units := slices.Clone(shape)
+	if along != none {
 		_, f.inner = shape.Around(along)
-		f.length = shape[along]
-		if along == 0 {
-			leading = 1
-		}
+		f.length, units[along] = shape[along], 1
 	}
-	f.byUnit = make([]uint8, s.x.Len()/f.length)
-	for offset := range s.x.Present(0, s.x.Len()) {
-		f.byUnit[f.unit(offset)] = 1
+	f.byUnit = slices.Repeat([]uint8{never}, units.Cells())
+	for offset := range x.Present(0, x.Len()) {
+		f.byUnit[f.unit(offset)] = 0
 	}
-	random, size, turn := s.random(Fold, 0), len(f.byUnit)/shape[leading], 0
-	var units []int
-	for first := 0; first < len(f.byUnit); first += size {
-		units = units[:0]
-		for unit := first; unit < first+size; unit++ {
-			if f.byUnit[unit] == 1 {
-				units = append(units, unit)
+	longest := slices.Index(units, slices.Max(units))
+	outer, inner := units.Around(longest)
+	var own []int
+	for slice, turn := 0, 0; slice < units[longest]; slice++ {
+		own = own[:0]
+		for i := range outer * inner {
+			if unit := (i/inner*units[longest]+slice)*inner + i%inner; f.byUnit[unit] != never {
+				own = append(own, unit)
 			}
-			f.byUnit[unit] = never
 		}
-		random.Shuffle(len(units), func(i, j int) { units[i], units[j] = units[j], units[i] })
-		for _, unit := range units {
-			f.byUnit[unit], turn = uint8(turn), (turn+1)%s.holdout.Folds
+		random.Shuffle(len(own), func(i, j int) { own[i], own[j] = own[j], own[i] })
+		for _, unit := range own {
+			f.byUnit[unit], turn = uint8(turn), (turn+1)%count
 		}
 	}
-	s.spareLastUnits(f)
+	f.spareLastUnits(x)
 	return f
 }
 
 // spareLastUnits keeps one unit in every fit for each slice that a fold would empty.
-func (s *Study) spareLastUnits(f *folds) {
+func (f *folds) spareLastUnits(x *tensor.Dense) {
 	type witness struct {
 		unit        int
 		seen, mixed bool
 	}
-	shape, index := s.x.Shape(), make([]int, s.x.Order())
+	shape, index := x.Shape(), make([]int, x.Order())
 	slices := make([][]witness, len(shape))
 	for mode, n := range shape {
 		slices[mode] = make([]witness, n)
 	}
-	for offset := range s.x.Len() {
+	for offset := range x.Len() {
 		for mode, i := range index {
 			switch w := &slices[mode][i]; {
-			case w.mixed || s.x.IsMissing(offset):
+			case w.mixed || x.IsMissing(offset):
 			case w.seen:
 				w.mixed = f.of(offset) != int(f.byUnit[w.unit])
 			default:

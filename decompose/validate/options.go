@@ -17,33 +17,49 @@ type Options struct {
 	// Solver does the fits. Nil is decompose.ALS.
 	Solver decompose.Solver `json:"-"`
 	// The number of components, or `auto` to choose among `ranks`.
-	Rank Rank `json:"rank,omitempty" jsonschema:"minimum=1,maximum=256" form:"auto"`
+	Rank Count `json:"rank,omitempty" jsonschema:"minimum=1,maximum=256" form:"auto"`
 	// Ranks to compare, as a range such as `1-8` (the default under `auto`) or a list. With a numeric `rank`, they
 	// are only reported.
 	Ranks []int `json:"ranks,omitempty" jsonschema:"minimum=1,maximum=256" form:"range"`
 	decompose.Settings
-	// How many starting points to try. The first is the SVD, the others are random, and the best fit wins.
-	Starts int `json:"starts,omitempty" jsonschema:"minimum=1,default=1"`
+	// How many starting points to try. `auto` searches until several starts agree on the best fit. A number runs that
+	// many full fits: the first from the SVD, and the others from random points.
+	Starts Count `json:"starts,omitempty" jsonschema:"minimum=1,default=auto" form:"auto"`
+	// A penalty on large components, which keeps them from cancelling each other. `auto` is 0 unless that gives a
+	// degenerate fit, and then the least that mends it. A number is relative to a tensor of unit norm; 0.001 is light.
+	Ridge Ridge `json:"ridge" jsonschema:"minimum=0,default=auto" form:"auto"`
 	// `true`, or a list of the axes whose factors may not be negative.
 	Nonnegative Constraint `json:"nonnegative,omitzero"`
+	// The axes whose loadings must rise to one peak and then fall, as a spectrum or an elution profile does. They are
+	// not negative either.
+	Unimodal []string `json:"unimodal,omitempty"`
 	// Checks that take more fits.
 	Validate *Checks `json:"validate,omitempty"`
 }
 
-// DefaultOptions returns those of a single CP fit. The rank is still to be set.
+// DefaultOptions returns those of a pipeline that makes no choice. The rank is still to be set.
 func DefaultOptions() Options { return setting.Default[Options]() }
 
-// Rank is a number of components, or Auto.
-type Rank int
+// Auto leaves a rank, a number of starts or a ridge to the study.
+const Auto = setting.Auto
 
-// Auto lets the study choose the rank.
-const Auto Rank = setting.Auto
+// Count is a whole number, or Auto.
+type Count int
 
 // MarshalJSON implements json.Marshaler.
-func (r Rank) MarshalJSON() ([]byte, error) { return setting.MarshalAuto(r) }
+func (c Count) MarshalJSON() ([]byte, error) { return setting.MarshalAuto(c) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (r *Rank) UnmarshalJSON(text []byte) error { return setting.UnmarshalAuto(text, r) }
+func (c *Count) UnmarshalJSON(text []byte) error { return setting.UnmarshalAuto(text, c) }
+
+// Ridge is the strength of a penalty, or Auto.
+type Ridge float64
+
+// MarshalJSON implements json.Marshaler.
+func (r Ridge) MarshalJSON() ([]byte, error) { return setting.MarshalAuto(r) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (r *Ridge) UnmarshalJSON(text []byte) error { return setting.UnmarshalAuto(text, r) }
 
 // Constraint picks axes.
 type Constraint struct {
@@ -55,9 +71,10 @@ type Constraint struct {
 
 // Checks ask for the measures that need fits of parts of the data.
 type Checks struct {
-	// What to hide from a fit, to see how well it is predicted (Q2X). Comparing ranks turns it on.
-	Holdout string `json:"holdout,omitempty" jsonschema:"enum=fibers,enum=cells,default=fibers"`
-	// The axis along which hidden fibers lie; by default the last.
+	// What to hide from a fit, to see how well the model predicts it (Q2X): single cells, or whole fibers, as if a
+	// measurement had not been made. Comparing ranks turns this check on.
+	Holdout string `json:"holdout,omitempty" jsonschema:"enum=cells,enum=fibers,default=cells"`
+	// The axis along which hidden fibers lie. Setting it means `holdout: fibers`, under which it defaults to the last axis.
 	Along string `json:"along,omitempty"`
 	// Into how many parts the hidden cells are dealt.
 	Folds int `json:"folds,omitempty" jsonschema:"minimum=2,maximum=100,default=5"`
@@ -91,13 +108,21 @@ func modeOf(axes tensor.Axes, key, name string) (int, error) {
 	return mode, nil
 }
 
-func (c Constraint) modes(axes tensor.Axes) (modes []int, err error) {
-	names := c.Axes
-	if c.All {
+// constraints returns the modes that may not be negative, and those among them that have one peak.
+func (o Options) constraints(axes tensor.Axes) (nonnegative, unimodal []int, err error) {
+	names := o.Nonnegative.Axes
+	if o.Nonnegative.All {
 		names = axes.Names()
 	}
+	if unimodal, err = modesOf(axes, "unimodal", o.Unimodal); err == nil {
+		nonnegative, err = modesOf(axes, "nonnegative", slices.Concat(names, o.Unimodal))
+	}
+	return nonnegative, unimodal, err
+}
+
+func modesOf(axes tensor.Axes, key string, names []string) (modes []int, err error) {
 	for _, name := range names {
-		mode, err := modeOf(axes, "nonnegative", name)
+		mode, err := modeOf(axes, key, name)
 		if err != nil {
 			return nil, err
 		}

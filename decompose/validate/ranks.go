@@ -1,69 +1,56 @@
 package validate
 
 import (
+	"cmp"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/tpipe-dev/tpipe/decompose"
 )
 
 // RankScore judges the best fit at one rank. A measure that was not taken is NaN.
 type RankScore struct {
-	Rank          int
-	R2X           float64
-	Q2X, Q2XError float64 // the second is the standard error over the folds
-	Degenerate    bool
-	Stability     float64
+	Rank            int
+	Fit             *decompose.Fit
+	R2X             float64
+	Q2X, Q2XError   float64 // the second is the standard error over the folds
+	Degenerate      bool
+	Stability       float64
+	Reproducibility []float64 // by component; nil if it could not be measured
+}
 
-	Fit *decompose.Fit
+// LeastReproducibility returns that of the least reproducible component.
+func (s *RankScore) LeastReproducibility() float64 {
+	if s.Reproducibility == nil {
+		return math.NaN()
+	}
+	return slices.Min(s.Reproducibility)
+}
+
+// Readable reports whether all the components can be read: they reproduce, and none is surplus or an artefact of cancelling.
+func (s *RankScore) Readable() bool {
+	genuine := s.Fit.Remedy != nil && s.Fit.Remedy.Genuine
+	return (!s.Degenerate || genuine) && !s.Fit.Singular && s.LeastReproducibility() >= Reproduces
 }
 
 func (s *Study) score(store Store, rank int) (*RankScore, error) {
-	full, err := s.best(store, Full, 0, rank)
+	fit, err := s.best(store, Full, 0, rank)
 	if err != nil {
 		return nil, err
 	}
-	nan := math.NaN()
-	score := &RankScore{rank, full.Fit.R2X(), nan, nan, len(full.Fit.DegeneratePairs()) > 0, nan, full.Fit}
-	if s.holdout != nil {
-		if score.Q2X, score.Q2XError, err = s.predicted(store, rank); err != nil {
-			return nil, err
-		}
+	score := &RankScore{Rank: rank, Fit: fit, R2X: fit.R2X(), Degenerate: fit.Cancellation().Degenerate(), Stability: math.NaN()}
+	if score.Q2X, score.Q2XError, err = s.predicted(store, rank); err != nil {
+		return nil, err
 	}
-	if s.halved != none {
-		var halves [2]*Outcome
-		for part := range halves {
-			if halves[part], err = s.best(store, Half, part, rank); err != nil {
-				return nil, err
-			}
-		}
-		score.Stability = decompose.Pair(&halves[0].Fit.Model, &halves[1].Fit.Model, s.halved).Match
+	if score.Reproducibility, err = s.reproducibility(store, fit); err != nil || s.halved == none {
+		return score, err
 	}
-	return score, nil
-}
-
-func (s *Study) predicted(store Store, rank int) (q2x, standardError float64, err error) {
-	var (
-		pooled decompose.Misfit
-		each   []float64
-	)
-	for fold := range s.holdout.Folds {
-		o, err := s.best(store, Fold, fold, rank)
-		if err != nil {
-			return 0, 0, err
-		}
-		if o.Hidden.Observed > 0 && o.Hidden.SS > 0 {
-			pooled.SS += o.Hidden.SS
-			pooled.SSE += o.Hidden.SSE
-			each = append(each, o.Hidden.R2X())
-		}
+	first, err := s.best(store, Half, 0, rank)
+	second, err2 := s.best(store, Half, 1, rank)
+	if first != nil && second != nil {
+		score.Stability = decompose.Pair(&first.Model, &second.Model, s.halved).Match
 	}
-	if len(each) < 2 {
-		return pooled.R2X(), 0, nil
-	}
-	return pooled.R2X(), stat.StdErr(stat.StdDev(each, nil), float64(len(each))), nil
+	return score, cmp.Or(err, err2)
 }
 
 // choice is the rank that a study settles on, among its scores.
@@ -85,18 +72,29 @@ func (s *Study) choose(store Store) (choice, error) {
 		}
 	}
 	if s.opts.Rank == Auto {
-		sound := slices.DeleteFunc(slices.Clone(c.scores), func(s *RankScore) bool { return s.Degenerate })
-		if len(sound) == 0 {
-			sound = c.scores
+		c.RankScore = c.scores[0] // if nothing speaks for any rank, the least says least that may be wrong
+		readable := slices.DeleteFunc(slices.Clone(c.scores), func(s *RankScore) bool { return !s.Readable() || math.IsNaN(s.Q2X) })
+		if len(readable) > 0 {
+			c.RankScore = Simplest(readable)
 		}
-		c.RankScore = Simplest(sound)
 	}
 	if s.earlier != nil {
-		arranged := *c.Fit
-		arranged.Model = *decompose.Pair(s.earlier.On(s.x.Axes()), &c.Fit.Model).Arrange(&c.Fit.Model, s.nonnegative)
-		c.Fit = &arranged
+		c.follow(decompose.Pair(s.earlier.On(s.set), &c.Fit.Model), s.nonnegative)
 	}
 	return c, nil
+}
+
+// follow gives the components the order and the signs of an earlier model's.
+func (s *RankScore) follow(p decompose.Pairing, nonnegative []int) {
+	arrange := func(values []float64) (arranged []float64) {
+		for i := range values {
+			arranged = append(arranged, values[p.Partner[i]])
+		}
+		return arranged
+	}
+	fit := *s.Fit
+	fit.Model = *p.Arrange(&fit.Model, nonnegative)
+	s.Fit, s.Reproducibility = &fit, arrange(s.Reproducibility)
 }
 
 // MostPredictive returns the score with the highest Q2X.

@@ -2,6 +2,9 @@ package validate
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
@@ -12,7 +15,9 @@ type Result struct {
 	RankScore // of the model
 
 	Nonnegative []int
+	Unimodal    []int
 	Starts      *Starts             // nil after a single one
+	Unpenalized float64             // the best R2X that was seen without a ridge; NaN if no fit was without one
 	Earlier     *decompose.Labelled // the model that was followed, or nil
 
 	Holdout   *Holdout     // nil without one
@@ -26,10 +31,13 @@ type Result struct {
 // Starts says how the starts at the model's rank agreed.
 type Starts struct {
 	Count       int            `json:"count"`
-	ReachedBest int            `json:"reached_best"` // with an error within 0.01% of its
-	Match       tensor.Float   `json:"match"`        // the worst factor match of the others among those with the best
+	Search      bool           `json:"search,omitempty"` // they were those of a search, under its light ridge
+	ReachedBest int            `json:"reached_best"`
+	Match       tensor.Float   `json:"match"` // the worst factor match with the model, among those that fit as well
 	R2X         []tensor.Float `json:"r2x"`
 	Matches     []tensor.Float `json:"matches"`
+
+	ByComponent []float64 `json:"-"` // Match, for each component
 }
 
 // Combine makes the result of a study whose tasks are all in the store.
@@ -38,20 +46,19 @@ func (s *Study) Combine(store Store) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{RankScore: *c.RankScore, Nonnegative: s.nonnegative, Earlier: s.earlier, Holdout: s.holdout, Automatic: s.opts.Rank == Auto}
+	r := &Result{RankScore: *c.RankScore, Nonnegative: s.nonnegative, Unimodal: s.unimodal, Earlier: s.earlier, Holdout: s.holdout}
+	r.Automatic = s.opts.Rank == Auto
 	if s.compares() {
 		r.Ranks = c.scores
 	}
 	if s.halved != none {
-		r.Halved = s.x.Axes()[s.halved].Name
+		r.Halved = s.set.Axes[s.halved].Name
 	}
-	if s.opts.Starts > 1 {
-		if r.Starts, err = s.compareStarts(store, c.Fit); err != nil {
-			return nil, err
-		}
+	if err := s.compareStarts(store, r); err != nil {
+		return nil, err
 	}
 	if s.resampled != none {
-		r.Resampled = s.x.Axes()[s.resampled].Name
+		r.Resampled = s.set.Axes[s.resampled].Name
 		if r.Intervals, err = s.intervals(store, &c.Fit.Model); err != nil {
 			return nil, err
 		}
@@ -59,24 +66,43 @@ func (s *Study) Combine(store Store) (*Result, error) {
 	return r, nil
 }
 
-func (s *Study) compareStarts(store Store, best *decompose.Fit) (*Starts, error) {
-	starts, worst := &Starts{Count: s.opts.Starts}, 1.0
-	for start := range starts.Count {
+// compareStarts sets the other starts against the best.
+func (s *Study) compareStarts(store Store, r *Result) error {
+	best, optima := r.Fit, r.Fit.Optima
+	r.Unpenalized = unpenalized(best)
+	for start := 0; s.starts > 1 && start < s.starts; start++ {
 		o, err := store.Get(Task{Kind: Full, Rank: best.Rank(), Start: start})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		match := decompose.Pair(&best.Model, &o.Fit.Model).Match
-		if math.Abs(o.Fit.Error-best.Error) <= 1e-4*best.Error+1e-12 {
-			starts.ReachedBest++
-			worst = min(worst, match)
+		optima, r.Unpenalized = append(optima, best.Compare(o.Fit)), max(r.Unpenalized, unpenalized(o.Fit))
+	}
+	if optima == nil {
+		return nil
+	}
+	r.Starts = &Starts{Count: len(optima), Search: best.Optima != nil, Match: 1, ByComponent: slices.Repeat([]float64{1}, best.Rank())}
+	for _, o := range optima {
+		match := tensor.Float(stat.Mean(o.Matches, nil))
+		r.Starts.R2X, r.Starts.Matches = append(r.Starts.R2X, tensor.Float(o.R2X)), append(r.Starts.Matches, match)
+		if o.Tied {
+			r.Starts.ReachedBest, r.Starts.Match = r.Starts.ReachedBest+1, min(r.Starts.Match, match)
+			for c, match := range o.Matches {
+				r.Starts.ByComponent[c] = min(r.Starts.ByComponent[c], match)
+			}
 		}
-		starts.R2X = append(starts.R2X, tensor.Float(o.Fit.R2X()))
-		starts.Matches = append(starts.Matches, tensor.Float(match))
 	}
-	starts.Match = tensor.Float(worst)
-	if starts.ReachedBest < 2 {
-		starts.Match = tensor.Float(math.NaN())
+	if r.Starts.ReachedBest < 2 {
+		r.Starts.Match = tensor.Float(math.NaN())
 	}
-	return starts, nil
+	return nil
+}
+
+func unpenalized(fit *decompose.Fit) float64 {
+	switch {
+	case fit.Ridge == 0:
+		return fit.R2X()
+	case fit.Remedy != nil:
+		return max(fit.Remedy.Unpenalized, fit.R2X())
+	}
+	return math.NaN()
 }

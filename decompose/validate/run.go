@@ -3,6 +3,7 @@ package validate
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 
@@ -24,23 +25,18 @@ func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effor
 	if tasks = slices.DeleteFunc(slices.Clone(tasks), store.Has); len(tasks) == 0 {
 		return nil
 	}
-	r := &runner{Study: s, store: store, Effort: effort}
-	r.Threads = cmp.Or(r.Threads, runtime.GOMAXPROCS(0))
-	if len(tasks) > 1 {
-		r.Sweep = nil
+	r := &runner{study: s, store: store, effort: effort}
+	if err := r.prepare(tasks); err != nil {
+		return err
 	}
-	if tasks[0].Kind == Resample {
-		chosen, err := s.choose(store)
-		if err != nil {
-			return err
-		}
-		r.chosen = &chosen.Fit.Model
-	}
+	// A batch fits one part of the data, which is then prepared once. Small batches each take a core.
 	concurrency, size := 1, len(tasks)
-	if !decompose.SharesPasses(s.x) && len(tasks) >= 2*r.Threads {
-		concurrency = r.Threads
-		size = min(max(1, len(tasks)/(16*r.Threads)), 8)
-		r.Threads = 1
+	if threads := r.effort.Threads; !decompose.SharesPasses(s.set) && len(tasks) >= 2*threads && !s.sharesCore(tasks[0]) {
+		concurrency, r.effort.Threads = threads, 1
+		size = min(max(1, len(tasks)/(2*threads)), 8)
+		if tasks[0].Kind == Full {
+			size = max(1, size/8) // their times differ most
+		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
@@ -50,7 +46,7 @@ func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effor
 			n++
 		}
 		batch := tasks[:n]
-		group.Go(func() error { return r.fit(ctx, batch) })
+		group.Go(func() error { return r.do(ctx, batch) })
 		tasks = tasks[n:]
 	}
 	if err := group.Wait(); err != nil || len(tasks) == 0 {
@@ -59,100 +55,159 @@ func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effor
 	return context.Cause(ctx)
 }
 
-type runner struct {
-	*Study
-	Effort
-	store  Store
-	chosen *decompose.Model // for the resamples
+func (s *Study) sharesCore(t Task) bool {
+	return s.search && t.Kind == Full && decompose.HasCore(s.set)
 }
 
-// fit runs tasks that have one part of the data.
-func (r *runner) fit(ctx context.Context, tasks []Task) error {
-	x, picked := r.part(tasks[0])
-	jobs := make([]decompose.Job, len(tasks))
-	for i, t := range tasks {
-		jobs[i] = r.job(t, picked)
+// runner does the tasks of one round.
+type runner struct {
+	study  *Study
+	effort Effort
+	store  Store
+	fits   map[int]*decompose.Fit // the full fits that the tasks start from, by the tasks' rank
+}
+
+func (r *runner) prepare(tasks []Task) (err error) {
+	r.effort.Threads, r.fits = cmp.Or(r.effort.Threads, runtime.GOMAXPROCS(0)), map[int]*decompose.Fit{}
+	if len(tasks) > 1 {
+		r.effort.Sweep = nil
 	}
-	return r.opts.Solver.FitMany(ctx, x, jobs, r.Threads, func(i int, fit *decompose.Fit) error {
-		outcome, err := r.outcome(ctx, tasks[i], fit)
-		if err == nil {
-			err = r.store.Put(tasks[i], outcome)
+	for _, t := range tasks {
+		switch {
+		case t.Kind == Full || t.Kind == Half || r.fits[t.Rank] != nil:
+		case t.Kind == Resample:
+			c, err := r.study.choose(r.store)
+			if err != nil {
+				return err
+			}
+			r.fits[t.Rank] = c.Fit
+		default:
+			if r.fits[t.Rank], err = r.study.best(r.store, Full, 0, t.Rank); err != nil {
+				return err
+			}
 		}
-		if err == nil && r.Done != nil {
-			r.Done()
+	}
+	return nil
+}
+
+// do runs tasks that have one kind and one part.
+func (r *runner) do(ctx context.Context, tasks []Task) error {
+	switch tasks[0].Kind {
+	case Fold:
+		return r.fold(ctx, tasks)
+	case Sample:
+		return r.sample(ctx, tasks)
+	case CellHalf:
+		return r.cellHalf(ctx, tasks)
+	case SliceDeal:
+		return r.sliceDeals(ctx, tasks)
+	case Resample:
+		return r.resample(ctx, tasks[0])
+	}
+	return r.fresh(ctx, tasks)
+}
+
+func (r *runner) put(t Task, o *Outcome) error {
+	err := r.store.Put(t, o)
+	if err == nil && r.effort.Done != nil {
+		r.effort.Done()
+	}
+	return err
+}
+
+// options returns those that all the study's fits have.
+func (s *Study) options() decompose.Options {
+	return decompose.Options{Settings: s.opts.Settings, Ridge: max(0, float64(s.opts.Ridge)), Nonnegative: s.nonnegative, Unimodal: s.unimodal}
+}
+
+// fit runs a job for each task, and stores what outcome makes of each fit. A part of the data that has nothing to
+// fit is no error: its measure is then one that could not be taken.
+func (r *runner) fit(ctx context.Context, x tensor.Data, tasks []Task, job func(Task) decompose.Job,
+	outcome func(Task, *decompose.Fit) (*Outcome, error)) error {
+	solver, jobs := r.study.opts.Solver, make([]decompose.Job, len(tasks))
+	if tasks[0].Kind != Full && solver.Check(x) != nil {
+		var err error
+		for _, t := range tasks {
+			err = cmp.Or(err, r.put(t, &Outcome{}))
 		}
 		return err
+	}
+	for i, t := range tasks {
+		jobs[i] = job(t)
+	}
+	return solver.FitMany(ctx, x, jobs, r.effort.Threads, func(i int, fit *decompose.Fit) error {
+		o, err := outcome(tasks[i], fit)
+		if err != nil {
+			return err
+		}
+		return r.put(tasks[i], o)
 	})
 }
 
-// part returns the data of a task and, for a resample, the slices drawn.
-func (s *Study) part(t Task) (*tensor.Dense, []int) {
-	switch t.Kind {
-	case Fold:
-		f := s.folds()
-		return s.x.Hide(func(offset int) bool { return f.of(offset) == t.Part }), nil
-	case Half:
-		all := s.filledSlices(s.halved)
-		s.random(Half, 0).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-		return s.x.Take(s.halved, all[t.Part*len(all)/2:(t.Part+1)*len(all)/2]), nil
-	case Resample:
-		all, random := s.filledSlices(s.resampled), s.random(Resample, t.Part)
-		picked := make([]int, len(all))
-		for i := range picked {
-			picked[i] = all[random.IntN(len(all))]
+// modelOnly is the outcome of a task whose trace and residuals nobody reads.
+func modelOnly(_ Task, fit *decompose.Fit) (*Outcome, error) {
+	fit.Trace, fit.Residuals, fit.Optima = nil, decompose.Residuals{}, nil
+	return &Outcome{Fit: fit}, nil
+}
+
+// refit is the job of a task that goes on from the full fit of its rank.
+func (r *runner) refit(t Task) decompose.Job {
+	return decompose.Job{Rank: t.Rank, Options: r.fits[t.Rank].Refit(r.study.set, r.study.options())}
+}
+
+// fresh fits all the data, or half of an axis, from nothing.
+func (r *runner) fresh(ctx context.Context, tasks []Task) error {
+	s := r.study
+	x, outcome := s.set, func(_ Task, fit *decompose.Fit) (*Outcome, error) {
+		for i := range fit.Blocks {
+			fit.Blocks[i].Modes = s.set.Blocks[i].Modes // in the user's order, not the standard one
 		}
-		return s.x.Take(s.resampled, picked), picked
-	default:
-		return s.x, nil
-	}
-}
-
-func (r *runner) job(t Task, picked []int) decompose.Job {
-	opts := decompose.Options{Settings: r.opts.Settings, Nonnegative: r.nonnegative, Start: t.Start, Threads: r.Threads, Progress: r.Sweep}
-	switch {
-	case t.Kind == Resample:
-		opts.From = r.chosen.TakeRows(r.resampled, picked)
-		return decompose.Job{Rank: r.chosen.Rank(), Options: opts}
-	case t.Kind == Full && t.Start == 0 && r.earlier != nil && t.Rank == r.earlier.Rank():
-		opts.From = r.earlier.On(r.x.Axes())
-	}
-	return decompose.Job{Rank: t.Rank, Options: opts}
-}
-
-func (r *runner) outcome(ctx context.Context, t Task, fit *decompose.Fit) (*Outcome, error) {
-	switch t.Kind {
-	case Full:
 		return &Outcome{Fit: fit}, nil
-	case Fold:
-		all, err := decompose.Measure(ctx, r.x, &fit.Model, r.Threads)
-		units := fit.Unit / all.Unit * (fit.Unit / all.Unit)
-		hidden := decompose.Misfit{Observed: all.Observed - fit.Observed, SS: all.SS - units*fit.SS, SSE: max(0, all.SSE-units*fit.SSE)}
-		return &Outcome{Fit: &decompose.Fit{Loss: fit.Loss, Error: fit.Error}, Hidden: hidden}, err
-	default:
-		return &Outcome{Fit: &decompose.Fit{Model: fit.Model, Loss: fit.Loss, Error: fit.Error}}, nil
 	}
+	if s.search && s.earlier == nil {
+		x = s.standard()
+	}
+	if tasks[0].Kind == Half {
+		picked := s.half(s.halved, s.random(Half, 0), tasks[0].Part)
+		if slices.Contains(s.unimodal, s.halved) {
+			slices.Sort(picked)
+		}
+		x, outcome = x.Take(s.halved, picked), modelOnly
+	}
+	return r.fit(ctx, x, tasks, func(t Task) decompose.Job {
+		opts := s.options()
+		opts.Start, opts.Progress = t.Start, r.effort.Sweep
+		opts.Search, opts.AutoRidge, opts.CoreRank = s.search, s.opts.Ridge == Auto, slices.Max(s.ranks)
+		if t.Kind == Full && t.Start == 0 && s.earlier != nil && t.Rank == s.earlier.Rank() {
+			opts.From, opts.Search = s.earlier.On(s.set), false
+		}
+		return decompose.Job{Rank: t.Rank, Options: opts}
+	}, outcome)
 }
 
-// best returns the start with the least error among those whose loss is near the lowest, and the first of several.
-// The loss rules out wild guesses for missing cells, but should not decide between fits that both guess sensibly.
-func (s *Study) best(store Store, kind Kind, part, rank int) (*Outcome, error) {
-	const near = 1.01
-	var (
-		contenders []*Outcome
-		lowest     float64
-	)
-	for start := range s.opts.Starts {
+// half returns one of two random halves of the slices of a mode that have values.
+func (s *Study) half(mode int, random *rand.Rand, part int) []int {
+	all := s.filledSlices(mode)
+	random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	return all[part*len(all)/2 : (part+1)*len(all)/2]
+}
+
+// best returns the best of the starts on a part, or nil if that had nothing to fit.
+func (s *Study) best(store Store, kind Kind, part, rank int) (*decompose.Fit, error) {
+	get := func(start int) (*decompose.Fit, error) {
 		o, err := store.Get(Task{kind, part, rank, start})
 		if err != nil {
 			return nil, err
 		}
-		if start == 0 || o.Fit.Loss < lowest {
-			lowest = o.Fit.Loss
-		}
-		if !slices.ContainsFunc(contenders, func(c *Outcome) bool { return c.Fit.Loss <= o.Fit.Loss && c.Fit.Error <= o.Fit.Error }) {
-			contenders = append(contenders, o)
-		}
+		return o.Fit, nil
 	}
-	contenders = slices.DeleteFunc(contenders, func(o *Outcome) bool { return o.Fit.Loss > near*lowest })
-	return slices.MinFunc(contenders, func(a, b *Outcome) int { return cmp.Compare(a.Fit.Error, b.Fit.Error) }), nil
+	scores := make([]*decompose.Fit, s.starts) // without their models, which could fill the memory
+	for start := range scores {
+		fit, err := get(start)
+		if err != nil || fit == nil || s.starts == 1 {
+			return fit, err
+		}
+		scores[start] = &decompose.Fit{Loss: fit.Loss, Error: fit.Error, Unexplained: fit.Unexplained, Ridge: fit.Ridge, Remedy: fit.Remedy}
+	}
+	return get(decompose.Best(scores))
 }

@@ -14,55 +14,79 @@ import (
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-// Study is the fits that some options ask of a tensor. It is safe for concurrent use.
+// Study is the fits that some options ask of some data. It is safe for concurrent use.
 type Study struct {
-	x       *tensor.Dense
+	set     *tensor.Set
 	opts    Options
 	earlier *decompose.Labelled
 
+	// standard is the set with its axes stored in an order that the data decides, so that no choice depends on the
+	// order that the user gave. A large tensor is not worth the copy, and stays as it is.
+	standard func() *tensor.Set
+	observed [][]int // cells, by mode and slice
+
 	ranks       []int
+	starts      int  // tasks for each full fit
+	search      bool // each of them
 	nonnegative []int
+	unimodal    []int
 	holdout     *Holdout
 	halved      int // a mode, or none
 	resampled   int
 	samples     int
-	folds       func() *folds
 }
 
 const none = -1
 
-// New checks the options against the tensor. earlier is the model to follow, or nil.
-func New(x *tensor.Dense, opts Options, earlier *decompose.Labelled) (*Study, error) {
-	s := &Study{x: x, opts: setting.Filled(opts), earlier: earlier, halved: none, resampled: none}
+// New checks the options against the data. earlier is the model to follow, or nil.
+func New(x tensor.Data, opts Options, earlier *decompose.Labelled) (*Study, error) {
+	set := x.Set()
+	s := &Study{set: set, opts: setting.Filled(opts), earlier: earlier, observed: set.Observed(), halved: none, resampled: none}
 	if s.opts.Solver == nil {
 		s.opts.Solver = decompose.ALS{}
 	}
 	err := cmp.Or(opts.Check(), s.opts.Solver.Check(x))
 	if err == nil && earlier != nil {
-		err = earlier.CheckAxes("decompose.follow", x.Axes(), "")
+		err = earlier.CheckAxes("decompose.follow", set, "")
 	}
 	if err == nil {
 		err = cmp.Or(s.resolveRanks(), s.resolveChecks())
 	}
 	if err == nil {
-		s.nonnegative, err = opts.Nonnegative.modes(x.Axes())
+		s.nonnegative, s.unimodal, err = opts.constraints(set.Axes)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if count := float64(s.opts.Starts)*float64(len(s.ranks)*len(s.parts())) + float64(s.samples); count > MaxTasks {
+	s.resolveSearch()
+	if count := float64(s.starts)*float64(len(s.ranks)*len(s.freshParts())) + float64(s.samples); count > MaxTasks {
 		return nil, problem.BadSetting("decompose", "the study has %.0f fits, and the limit is %d", count, MaxTasks).
 			WithHint("use fewer starts, ranks or folds")
 	}
-	s.folds = sync.OnceValue(s.assignFolds)
+	s.standard = sync.OnceValue(func() *tensor.Set {
+		if set.Len() > 1<<21 {
+			return set
+		}
+		return set.Standardized()
+	})
 	return s, nil
+}
+
+// resolveSearch settles what auto stands for. A tolerance of zero asks for exactly one plain fit, and a model to
+// follow is the start whose components should be kept.
+func (s *Study) resolveSearch() {
+	free := s.opts.Tolerance > 0 && s.opts.Solver.Refits()
+	if s.opts.Ridge == Auto && !free {
+		s.opts.Ridge = 0
+	}
+	s.starts, s.search = max(1, int(s.opts.Starts)), s.opts.Starts == Auto && free
 }
 
 func (s *Study) resolveRanks() error {
 	o := &s.opts
 	switch {
 	case o.Rank == 0 && s.earlier != nil, o.Rank == Auto && s.earlier != nil: // the choice was made when the model was new
-		o.Rank = Rank(s.earlier.Rank())
+		o.Rank = Count(s.earlier.Rank())
 	case o.Rank == 0:
 		return problem.BadSetting("decompose.rank", "it is missing").WithHint("give the number of components, or auto")
 	}
@@ -82,16 +106,18 @@ func (s *Study) resolveRanks() error {
 }
 
 func (s *Study) resolveChecks() (err error) {
-	c, axes := cmp.Or(s.opts.Validate, &Checks{}), s.x.Axes()
+	c, axes := cmp.Or(s.opts.Validate, &Checks{}), s.set.Axes
 	asked := c.Holdout != "" || c.Along != "" || c.Folds != 0 || s.opts.Validate != nil && *c == Checks{}
 	if filled := setting.Filled(*c); asked || s.compares() {
 		s.holdout = &Holdout{Hidden: filled.Holdout, Folds: filled.Folds, along: none}
-		if s.holdout.Hidden == "fibers" {
-			if s.holdout.along, err = modeOf(axes, "validate.along", cmp.Or(c.Along, axes[len(axes)-1].Name)); err != nil {
+		if c.Holdout == "fibers" || c.Along != "" {
+			last := slices.Max(s.set.Blocks[0].Modes)
+			if s.holdout.along, err = modeOf(axes, "validate.along", cmp.Or(c.Along, axes[last].Name)); err != nil {
 				return err
 			}
-			s.holdout.Along = axes[s.holdout.along].Name
+			s.holdout.Hidden, s.holdout.Along = "fibers", axes[s.holdout.along].Name
 		}
+		s.holdout.Sampled = s.sampleSize()
 	}
 	if c.SplitHalf != "" {
 		if s.halved, err = s.sampleMode("validate.split_half", c.SplitHalf); err != nil {
@@ -109,7 +135,7 @@ func (s *Study) compares() bool { return s.opts.Rank == Auto || len(s.opts.Ranks
 
 func (s *Study) sampleMode(key, name string) (int, error) {
 	const fewest = 4
-	mode, err := modeOf(s.x.Axes(), key, name)
+	mode, err := modeOf(s.set.Axes, key, name)
 	if err == nil && len(s.filledSlices(mode)) < fewest {
 		err = problem.BadSetting("decompose."+key, "axis %q has fewer than %d slices with values", name, fewest).
 			WithHint("name the axis of independent samples")
@@ -118,7 +144,7 @@ func (s *Study) sampleMode(key, name string) (int, error) {
 }
 
 func (s *Study) filledSlices(mode int) (filled []int) {
-	for i, n := range s.x.Observed()[mode] {
+	for i, n := range s.observed[mode] {
 		if n > 0 {
 			filled = append(filled, i)
 		}
@@ -126,51 +152,57 @@ func (s *Study) filledSlices(mode int) (filled []int) {
 	return filled
 }
 
-// random returns the numbers for one purpose, which no other shares.
+// random returns the numbers for one purpose, which no other shares: the kinds differ in their first letters.
 func (s *Study) random(purpose Kind, part int) *rand.Rand {
 	var seed [32]byte
 	copy(seed[:], fmt.Sprintf("%c%x/%x", purpose[0], s.opts.Seed, part))
 	return rand.New(rand.NewChaCha8(seed))
 }
 
-func (s *Study) parts() []Task {
-	parts := []Task{{Kind: Full}}
-	for fold := 0; s.holdout != nil && fold < s.holdout.Folds; fold++ {
-		parts = append(parts, Task{Kind: Fold, Part: fold})
+// freshParts returns the parts of the data that are fitted from nothing.
+func (s *Study) freshParts() []Task {
+	if s.halved == none {
+		return []Task{{Kind: Full}}
 	}
-	if s.halved != none {
-		parts = append(parts, Task{Kind: Half}, Task{Kind: Half, Part: 1})
-	}
-	return parts
+	return []Task{{Kind: Full}, {Kind: Half}, {Kind: Half, Part: 1}}
 }
 
-// Rounds returns the tasks. Those of a round are independent; the second round, if there is one, needs the first.
+// Rounds returns the tasks. Those of a round are independent of each other, and need the rounds before it.
+// Tasks that fit the same part of the data are next to each other.
 func (s *Study) Rounds() [][]Task {
-	var first, second []Task
-	for _, part := range s.parts() {
+	var fresh, refits, resamples []Task
+	for _, part := range s.freshParts() {
 		for _, rank := range s.ranks {
-			for start := range s.opts.Starts {
-				first = append(first, Task{part.Kind, part.Part, rank, start})
+			for start := range s.starts {
+				fresh = append(fresh, Task{part.Kind, part.Part, rank, start})
 			}
 		}
 	}
+	for _, rank := range s.ranks {
+		refits = slices.Concat(refits, s.predictionTasks(rank), s.reproducibilityTasks(rank))
+	}
+	slices.SortStableFunc(refits, func(a, b Task) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), a.Part-b.Part) })
 	for sample := range s.samples {
-		second = append(second, Task{Kind: Resample, Part: sample})
+		resamples = append(resamples, Task{Kind: Resample, Part: sample})
 	}
-	if second == nil {
-		return [][]Task{first}
-	}
-	return [][]Task{first, second}
+	return slices.DeleteFunc([][]Task{fresh, refits, resamples}, func(round []Task) bool { return len(round) == 0 })
 }
 
-// Cost estimates the work of a task, in multiplications per sweep.
+// Cost estimates the work of a task, in multiplications per sweep of a plain fit.
 func (s *Study) Cost(t Task) float64 {
 	const overhead = 20_000 // of a sweep, however small
-	return overhead + float64(s.x.Len())*float64(2+cmp.Or(t.Rank, s.ranks[len(s.ranks)-1]))
+	cost := overhead + float64(s.set.Len())*float64(2+cmp.Or(t.Rank, s.ranks[len(s.ranks)-1]))
+	switch {
+	case t.Kind != Full && t.Kind != Half && t.Kind != Resample:
+		return cost / 4
+	case s.search && t.Kind != Resample:
+		return 4 * cost
+	}
+	return cost
 }
 
 // Fit runs a whole study in memory, on at most threads cores (0 is all).
-func Fit(ctx context.Context, x *tensor.Dense, opts Options, earlier *decompose.Labelled, threads int) (*Result, error) {
+func Fit(ctx context.Context, x tensor.Data, opts Options, earlier *decompose.Labelled, threads int) (*Result, error) {
 	s, err := New(x, opts, earlier)
 	if err != nil {
 		return nil, err

@@ -13,15 +13,18 @@ const MaxTasks = 1_000_000
 // Kind is the part of the data that a task fits.
 type Kind string
 
-// The kinds of task.
+// The kinds of task. The first two start from nothing, and the others from a full fit.
 const (
-	Full     Kind = "full"     // all of it
-	Fold     Kind = "fold"     // all but the hidden cells
-	Half     Kind = "half"     // half of an axis
-	Resample Kind = "resample" // a bootstrap sample, from the chosen model
+	Full      Kind = "full"     // all of it
+	Half      Kind = "half"     // half of the axis that the options name
+	Fold      Kind = "fold"     // all but the hidden cells of one fold
+	Sample    Kind = "sample"   // all but a sample of cells, which stands in for the folds of a large tensor
+	CellHalf  Kind = "cellhalf" // one half of one deal of the cells
+	SliceDeal Kind = "deal"     // both halves of every deal of an axis, where cells would be too many or too few
+	Resample  Kind = "resample" // a bootstrap sample, from the chosen model
 )
 
-// Task is one fit. Its outcome depends on the study and the kernel alone.
+// Task is one fit, or one search. Its outcome depends on the study and the kernel alone.
 type Task struct {
 	Kind              Kind
 	Part, Rank, Start int
@@ -34,8 +37,10 @@ func (t Task) String() string {
 
 // Outcome is what combining needs of a finished task.
 type Outcome struct {
-	Fit    *decompose.Fit
-	Hidden decompose.Misfit // of a Fold, over its hidden cells
+	Fit             *decompose.Fit   // nil if the part had nothing to fit
+	Hidden          decompose.Misfit // of a Fold, over its hidden cells
+	Q2X, Q2XError   float64          // of a Sample
+	Reproducibility []float64        // of a SliceDeal
 }
 
 // Store keeps outcomes. It must be safe for concurrent use.

@@ -55,11 +55,6 @@ func (s *Tasks) Keep(ctx context.Context, files ...File) error {
 // ForgetTasks removes the stored tasks of every study.
 func (f *Folder) ForgetTasks() error { return cannotWrite(f.Dir, f.root.RemoveAll(tasksDir)) }
 
-type stored struct {
-	validate.Outcome
-	Undetected bool // gob cannot tell a pointer to false from nil
-}
-
 // Has implements validate.Store.
 func (s *Tasks) Has(t validate.Task) bool {
 	_, err := s.read(t)
@@ -72,14 +67,8 @@ func (s *Tasks) Get(t validate.Task) (*validate.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	var o stored
-	if err := gob.NewDecoder(bytes.NewReader(body)).Decode(&o); err != nil {
-		return nil, err
-	}
-	if o.Undetected {
-		o.Fit.Spike.Detected = new(false)
-	}
-	return &o.Outcome, nil
+	var o validate.Outcome
+	return &o, gob.NewDecoder(bytes.NewReader(body)).Decode(&o)
 }
 
 func (s *Tasks) read(t validate.Task) ([]byte, error) {
@@ -97,8 +86,7 @@ func (s *Tasks) read(t validate.Task) ([]byte, error) {
 // Put implements validate.Store.
 func (s *Tasks) Put(t validate.Task, o *validate.Outcome) error {
 	var body bytes.Buffer
-	spike := o.Fit.Spike
-	if err := gob.NewEncoder(&body).Encode(stored{*o, spike != nil && spike.Detected != nil && !*spike.Detected}); err != nil {
+	if err := gob.NewEncoder(&body).Encode(o); err != nil {
 		return err
 	}
 	sum := sha256.Sum256(body.Bytes())

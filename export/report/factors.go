@@ -23,7 +23,7 @@ type batch struct {
 }
 
 func (in Input) batches() (batches []batch) {
-	all := count(min(in.Fit.Rank, mostDrawn))
+	all := top.Count(min(in.Fit.Rank, mostDrawn))
 	for components := range slices.Chunk(all, figure.Palette) {
 		b := batch{components: components}
 		if first, last := components[0]+1, components[len(components)-1]+1; len(components) < len(all) {
@@ -36,14 +36,6 @@ func (in Input) batches() (batches []batch) {
 		batches = append(batches, b)
 	}
 	return batches
-}
-
-func count(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }
 
 func componentKey(c int) figure.Key {
@@ -139,7 +131,7 @@ func (in Input) addIntervals(s *figure.Section, mode int) {
 	factor := in.Model.Factors[mode]
 	limits := in.interval(mode)
 	for _, b := range in.batches() {
-		rows, caption := count(len(axis.Labels)), "Lines are 95% bootstrap intervals."
+		rows, caption := top.Count(len(axis.Labels)), "Lines are 95% bootstrap intervals."
 		if len(rows) > most {
 			rows = top.K(most, len(rows), func(i int) (size float64) {
 				for _, c := range b.components {

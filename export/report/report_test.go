@@ -69,15 +69,15 @@ func drawn(t *testing.T, x *tensor.Dense, opts validate.Options) string {
 	return string(page)
 }
 
-func options(rank validate.Rank) validate.Options {
+func options(rank validate.Count) validate.Options {
 	opts := validate.DefaultOptions()
-	opts.Rank, opts.MaxSweeps = rank, 15
+	opts.Rank, opts.MaxSweeps, opts.Starts, opts.Ridge = rank, 15, 1, 0
 	return opts
 }
 
 func TestOddFitsCanBeDrawn(t *testing.T) {
 	for seed := range 40 {
-		random, opts := testkit.Random(seed), options(validate.Rank(1+seed%6))
+		random, opts := testkit.Random(seed), options(validate.Count(1+seed%6))
 		shape := []int{1 + random.IntN(60), 1 + random.IntN(4), 1 + random.IntN(12), 2}[:3+seed%2]
 		missing := 0.2 * float64(seed%3)
 		if missing == 0 && seed%2 == 0 {

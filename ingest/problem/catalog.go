@@ -28,10 +28,16 @@ var (
 		"Drop it with `reshape.where`.")
 	SingleSlice = entry("single_slice", Sound,
 		"An axis has only one label, so it adds nothing to the model.",
-		"Take it out of `reshape.axes`.")
+		"None is needed. The other axes are fitted as they would be without it.")
 	NotUnique = entry("not_unique", Unsound,
 		"Only two axes have more than one label. Such data is a matrix, and any mix of a matrix's components fits it equally well.",
 		"Choose other axes, or fit a single component.")
+	Disconnected = entry("disconnected", Caution,
+		"The values fall into groups that share no label on two axes. Nothing tells how large one group's loadings are beside another's.",
+		"If the labels differ only slightly, put them on one grid with `reshape.round`. Otherwise fit the groups apart.")
+	NotImputed = entry("not_imputed", Sound,
+		"Some cells of `imputed.npy` are still NaN, since a whole slice, or a whole fiber that was centered, has no value.",
+		"Drop those labels with `reshape.where`, or center across another axis.")
 )
 
 // Warnings about a CP fit.
@@ -41,10 +47,25 @@ var (
 		"Raise `max_sweeps`, set `line_search: anderson`, or lower the rank.")
 	Degenerate = entry("degenerate", Unsound,
 		"Some components are large and cancel each other. Their sum fits the data, but each alone means nothing.",
-		"Lower the rank, or set a `ridge`.")
+		"Leave `ridge` at `auto`, or lower the rank.")
+	Cancelling = entry("cancelling", Caution,
+		"Some components cancel each other, and the data needs them to: any fit without that is clearly worse.",
+		"Read them together. Their sizes are less certain than their patterns.")
+	Irreproducible = entry("irreproducible", Caution,
+		"A component comes out differently when the model is fitted to two halves of the data, so it is probably noise.",
+		"Read the other components, or lower the rank.")
 	SurplusComponent = entry("surplus_component", Caution,
-		"The other components already do the work of one.",
+		"A component is empty, or the others already do its work.",
 		"Lower the rank, or use `rank: auto`.")
+	Extrapolated = entry("extrapolated", Caution,
+		"A component lies mostly in cells that are missing, so its shape there is a guess.",
+		"If you know what those cells hold, such as zero, fill them in with a `set` step. Otherwise lower the rank.")
+	NegativeData = entry("negative_data", Caution,
+		"Every axis is `nonnegative`, so the model cannot follow the data's many negative values.",
+		"Remove `nonnegative`, or the step that centers the data.")
+	MatrixOnly = entry("matrix_only", Caution,
+		"In a coupled fit, a component lies only in matrices, which do not pin it down as a tensor does.",
+		"Read it as one of many equivalent descriptions, or give the tensors more weight.")
 	BestFoundOnce = entry("best_found_once", Caution,
 		"Only one start reached the best fit, so a better one may exist.",
 		"Set `starts` to a larger number.")
@@ -57,6 +78,9 @@ var (
 	NoPrediction = entry("no_prediction", Unsound,
 		"The model predicts hidden values no better than zero does.",
 		"Lower the rank, or change the preprocessing.")
+	NoRankChoice = entry("no_rank_choice", Caution,
+		"`rank: auto` could not choose, so the smallest rank was fitted. Either nothing could be hidden, or no rank gave readable components.",
+		"Set the rank yourself, or hide something else with `validate.holdout`.")
 	RankPassedOver = entry("rank_passed_over", Sound,
 		"A higher rank predicts better, but its components cannot be read.",
 		"Set that rank yourself if you only need predictions.")
@@ -87,8 +111,8 @@ var (
 		"The components differ from those of the model that was followed, so their numbers may no longer mean the same.",
 		"Compare the two sets of factors.")
 	NoLimits = entry("no_limits", Caution,
-		"Under `project`, the new slices could not be tested for outliers.",
-		"Fit the model on ten slices or more.")
+		"Under `project`, a new slice could not be tested. The model has fewer than ten slices, or the new one lacks most of its cells.",
+		"Fit the model on more slices, or find out why the cells are missing.")
 	UnscoredLabel = entry("unscored_label", Sound,
 		"Under `project`, the new data has a label that the model has not seen, and its cells were left out.",
 		"Fit the model again to include it.")

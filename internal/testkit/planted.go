@@ -90,3 +90,54 @@ func Build(t testing.TB, shape tensor.Shape, cell func(index []int) float64) *te
 	Check(t, err)
 	return x
 }
+
+// Size returns the root mean square of a model's cells.
+func Size(t testing.TB, m *decompose.Model) float64 {
+	return math.Sqrt(Observe(t, Random(0), m, 0, 0).Summary().SumSquares / float64(m.Shape().Cells()))
+}
+
+// Varied returns a model of a random shape and rank, of order three or four by turns, and a tensor of it in 30% noise.
+// Some have correlated factors, and some have gaps.
+func Varied(t testing.TB, seed int) (*decompose.Model, *tensor.Dense) {
+	random := Random(seed)
+	rank, shape := 1+random.IntN(6), tensor.Shape{12 + random.IntN(40), 8 + random.IntN(16), 6 + random.IntN(10)}
+	if seed%2 == 1 {
+		shape = tensor.Shape{8 + random.IntN(12), 6 + random.IntN(8), 5 + random.IntN(6), 4 + random.IntN(5)}
+	}
+	m := Plant(random, shape, rank, []float64{0, 0.3, 0.5}[seed%3])
+	return m, Observe(t, random, m, 0.3*Size(t, m), []float64{0, 0, 0.1, 0.2}[seed/2%4])
+}
+
+// Cancelling returns a model whose first two components have a cosine of c in every mode, and opposite signs.
+func Cancelling(random *rand.Rand, shape tensor.Shape, rank int, c float64) *decompose.Model {
+	m := Plant(random, shape, rank, 0)
+	for mode, f := range m.Factors {
+		first, second := mat.Col(nil, 0, f), mat.Col(nil, 1, f)
+		floats.AddScaled(second, -floats.Dot(first, second), first)
+		floats.Scale(math.Sqrt(1-c*c)/floats.Norm(second, 2), second)
+		if floats.AddScaled(second, c, first); mode == 0 {
+			floats.Scale(-1, second)
+		}
+		f.SetCol(1, second)
+	}
+	m.Weights[0], m.Weights[1] = 2*m.Weights[0], 2*m.Weights[0]
+	return m
+}
+
+// Peaks returns a model of spectra: random amounts in the first mode, and a Gaussian peak in each of the others.
+func Peaks(random *rand.Rand, shape tensor.Shape, rank int) *decompose.Model {
+	m := Plant(random, shape, rank, 0)
+	for mode, f := range m.Factors {
+		column := make([]float64, shape[mode])
+		for r := range rank {
+			center, width := (float64(r)+0.5+0.4*random.Float64())/float64(rank+1), 0.06+0.06*random.Float64()
+			for i := range column {
+				if column[i] = 0.1 + random.Float64(); mode > 0 {
+					column[i] = math.Exp(-math.Pow((float64(i)/float64(len(column))-center)/width, 2) / 2)
+				}
+			}
+			f.SetCol(r, floats.ScaleTo(column, 1/floats.Norm(column, 2), column))
+		}
+	}
+	return m
+}

@@ -1,4 +1,4 @@
-// Package top picks the few largest of many values without sorting them all.
+// Package top works with the positions of values: it lists them, and picks the few largest without sorting them all.
 package top
 
 import (
@@ -21,4 +21,13 @@ func K(k, n int, size func(i int) float64) (top []int) {
 		top, sizes = slices.Insert(top[:kept], at, i), slices.Insert(sizes[:kept], at, v)
 	}
 	return top
+}
+
+// Count returns the numbers from 0 up to n.
+func Count(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
 }

@@ -1,6 +1,7 @@
 package tensor
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -50,4 +51,65 @@ func (x *Dense) Rescaled() (scaled *Dense, unit float64) {
 		cells[i] /= unit
 	}
 	return build(x.axes, x.shape, cells), unit
+}
+
+// Transpose returns the tensor whose mode m is mode order[m] of x. If nothing moves, that is x itself.
+func (x *Dense) Transpose(order []int) *Dense {
+	if slices.IsSorted(order) {
+		return x
+	}
+	axes, steps := make(Axes, len(order)), make([]int, len(order))
+	for mode, from := range order {
+		axes[mode], steps[mode] = x.axes[from], x.shape[from+1:].Cells()
+	}
+	shape, last := axes.Shape(), len(order)-1
+	cells, index := Alloc(x.Len()), make([]int, last)
+	for fiber := range slices.Chunk(cells, shape[last]) {
+		offset := 0
+		for mode, i := range index {
+			offset += i * steps[mode]
+		}
+		for i := range fiber {
+			fiber[i] = x.Cell(offset + i*steps[last])
+		}
+		shape[:last].Next(index)
+	}
+	return build(axes, shape, cells)
+}
+
+// StandardOrder lists the modes in an order that depends on the data alone, and not on the order that they came in:
+// by length, and then by the values of their slices. Work that is done in this order gives one answer for every
+// arrangement of the axes.
+func (x *Dense) StandardOrder() []int {
+	order := x.Set().Blocks[0].Modes
+	slices.SortStableFunc(order, func(a, b int) int {
+		by := cmp.Compare(x.shape[a], x.shape[b])
+		for i := 0; by == 0 && i < x.shape[a]; i++ {
+			// The order of a sum, here or in preprocessing, changes its last digits, which must not decide.
+			if first, second := x.sliceSum(a, i), x.sliceSum(b, i); math.Abs(first-second) > 1e-9*(first+second) {
+				by = cmp.Compare(first, second)
+			}
+		}
+		return by
+	})
+	return order
+}
+
+// sliceSum adds up the absolute values of a slice's observed cells.
+func (x *Dense) sliceSum(mode, i int) (sum float64) {
+	outer, inner := x.shape.Around(mode)
+	for o := range outer {
+		first := (o*x.shape[mode] + i) * inner
+		for offset := range x.Present(first, first+inner) {
+			sum += math.Abs(x.Cell(offset))
+		}
+	}
+	return sum
+}
+
+// WithLeadingAxis returns the same cells under one more axis, of length 1.
+func (x *Dense) WithLeadingAxis() *Dense {
+	padded := *x
+	padded.axes, padded.shape = append(Numbered(1), x.axes...), append(Shape{1}, x.shape...)
+	return &padded
 }

@@ -9,12 +9,15 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
+	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/pipelines"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Summary is lines with a heading each.
@@ -72,12 +75,24 @@ func (s *Summary) fit(f *diagnose.FitSummary) {
 	}
 	if sweeps := english.Plural(f.Sweeps, "sweep", ""); f.Stop == decompose.MaxSweeps {
 		text += ", not converged after " + sweeps
+	} else if f.Starts != nil && f.Starts.Search {
+		text += ", converged" // most of its sweeps were the search's
 	} else if f.Stop == decompose.Converged {
 		text += ", converged in " + sweeps
 	}
 	s.Line("fit", "%s", text)
+	for _, b := range f.Blocks {
+		s.Line("block", "%s, %s: R2X %.4f", b.Name, limit.Lengths(b.Axes, b.Shape), b.R2X)
+	}
 	if f.Starts != nil {
 		s.Line("starts", "%d of %d reached this fit", f.Starts.ReachedBest, f.Starts.Count)
+	}
+	if f.Ridge != nil && f.Unpenalized != nil && *f.Ridge > 0 {
+		s.Line("ridge", "%.2g keeps the components from cancelling each other, and costs %.2g of R2X", *f.Ridge, *f.Unpenalized-f.R2X)
+	}
+	if figures := tensor.Floats[float64](f.Reproducibility); figures != nil && !floats.HasNaN(figures) {
+		s.Line("repeats", "%s by component, between halves of the data (1 is perfect, and %v is needed)",
+			strings.Trim(fmt.Sprintf("%.2f", figures), "[]"), validate.Reproduces)
 	}
 	if f.Stability != nil {
 		s.Line("halves", "match to %.3f", *f.Stability)

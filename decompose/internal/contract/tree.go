@@ -75,13 +75,13 @@ func (t *Tree) Paired() int { return t.plan.paired }
 // Extrapolate prepares for the factors ahead, whose paired mode is old + step·(now − old). Contraction is linear
 // in a factor, so their partial product follows from those of old and now. It returns the mode whose MTTKRP is
 // the cheapest to ask for next: one that costs no pass, or else the one that the next sweep starts with.
-func (t *Tree) Extrapolate(old, current, candidate Factors, step float64) int {
+func (t *Tree) Extrapolate(old Stamp, current, candidate Factors, step float64) int {
 	if t.plan.paired < 0 {
 		return 0
 	}
 	mode := len(current) - 1 - t.plan.paired
 	latest := t.partial(current, mode)
-	if !t.spare.serves(old, mode) {
+	if paired := t.plan.paired; t.spare.modes != 1<<paired || t.spare.stamp[paired] != old[paired] {
 		return 0
 	}
 	t.blend(t.spare.Matrix, latest.Matrix, step)

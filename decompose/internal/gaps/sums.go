@@ -21,6 +21,9 @@ type Sums struct {
 	rank   int
 	second contract.Factors // nil if y is z, when only s ≤ r is kept
 
+	counted int       // the mode whose slices count more or less than once
+	counts  []float64 // nil if there is none
+
 	tables   []kernel.Matrix // a row per slice, then one of totals
 	versions contract.Stamp  // of the factors in the tables
 	results  []kernel.Matrix // a row per pattern
@@ -45,6 +48,9 @@ func NewSums(k kernel.Kernel, workers *pool.Pool, index *Index, rank int, second
 	s.ones = slices.Repeat([]float64{1}, max(width, slices.Max(index.shape)))
 	return s
 }
+
+// Count makes each slice of a mode count so many times in the sums of the other modes, and in its own table.
+func (s *Sums) Count(mode int, counts []float64) { s.counted, s.counts = mode, counts }
 
 // Offset returns where component r's terms begin in a row: Σ zᵣ, then Σ zᵣ·yₛ for each s.
 func (s *Sums) Offset(r int) int {
@@ -92,6 +98,9 @@ func (s *Sums) Table(f contract.Factors, mode int) kernel.Matrix {
 	}
 	for from := 0; from < n; from += cached {
 		s.fillRows(table.Data[from*table.Stride:], table.Stride, &f[mode].Matrix, second, from, min(from+cached, n))
+	}
+	for i := 0; mode == s.counted && i < len(s.counts); i++ {
+		s.kernel.Scale(table.Row(i), s.counts[i], table.Row(i))
 	}
 	s.kernel.Mul(table.Slice(n, n+1), kernel.Vector(s.ones[:n]), table.Slice(0, n))
 	return table

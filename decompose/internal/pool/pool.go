@@ -40,6 +40,9 @@ func New(ctx context.Context, threads int) *Pool {
 	return &Pool{ctx: ctx, size: Size(threads)}
 }
 
+// Solo returns a pool of one, with the same context, for a task that runs on one of p's workers.
+func (p *Pool) Solo() *Pool { return New(p.ctx, 1) }
+
 // Size returns the number of workers.
 func (p *Pool) Size() int { return p.size }
 

@@ -12,7 +12,7 @@ import (
 const introduction = `<!-- Generated from the option structs by go generate. Do not edit. -->
 # The pipeline file
 
-A pipeline is a YAML file with up to five sections. Paths are relative to it, and an unknown key is an error.
+A pipeline is a YAML file with the sections below. Paths are relative to it, and an unknown key is an error.
 A list of one item needs no brackets. [Recipes](recipes.md) has whole examples.
 
 For completion in an editor, run ` + "`tpipe schema > tpipe.schema.json`" + `, and begin the file with
@@ -40,7 +40,9 @@ func (c comments) rows(out *bytes.Buffer, t reflect.Type, prefix string) {
 		for _, f := range setting.Fields(t) {
 			if !f.Has(setting.Bare) { // its parent describes it
 				fmt.Fprintf(out, "| `%s%s` | %s | %s |\n", prefix, f.Key, defaultOf(f), strings.ReplaceAll(c.of(f)+choicesOf(f), "|", `\|`))
-				c.rows(out, f.Type, prefix+f.Key+".")
+				if f.Key != "ingest" && f.Key != "reshape" { // a block has these sections too
+					c.rows(out, f.Type, prefix+f.Key+".")
+				}
 			}
 		}
 	}

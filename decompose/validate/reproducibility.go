@@ -1,0 +1,160 @@
+package validate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
+
+// A component's reproducibility is its factor match between refits of two halves of the data, as the median of
+// three deals. One that fits noise goes its own way in each half.
+const (
+	deals = 3
+	// Reproduces is the least reproducibility of a component that can be read.
+	Reproduces = 0.5
+)
+
+// dealtMode returns the mode whose slices are dealt into halves, or none if the cells are. Slices serve where cells
+// would be too many to be quick, or too few in each slice to give it loadings of its own.
+func (s *Study) dealtMode(rank int) int {
+	const fewestSlices, cellsPerComponent = 20, 6
+	main := s.standard().Blocks[0]
+	order := main.X.StandardOrder()
+	mode := main.Modes[order[len(order)-1]]
+	n := len(s.filledSlices(mode))
+	everywhere := !slices.ContainsFunc(s.set.Blocks, func(b tensor.Block) bool { return !slices.Contains(b.Modes, mode) })
+	if everywhere && n >= fewestSlices && (s.cells() >= large || s.cells() < cellsPerComponent*rank*n) {
+		return mode
+	}
+	return none
+}
+
+func (s *Study) reproducibilityTasks(rank int) (tasks []Task) {
+	if !s.opts.Solver.Refits() {
+		return nil
+	}
+	if s.dealtMode(rank) != none {
+		return []Task{{Kind: SliceDeal, Rank: rank}}
+	}
+	for part := range 2 * deals {
+		tasks = append(tasks, Task{Kind: CellHalf, Part: part, Rank: rank})
+	}
+	return tasks
+}
+
+func (r *runner) cellHalf(ctx context.Context, tasks []Task) error {
+	deal, half := tasks[0].Part/2, tasks[0].Part%2
+	return r.fit(ctx, r.study.hide(none, 2, half, r.study.random(CellHalf, deal)), tasks, r.refit, modelOnly)
+}
+
+// sliceDeals compares halves of an axis. On a large tensor it first tries far smaller parts. Components that agree
+// well between those would agree no worse between the halves, and their figure stands as it is.
+func (r *runner) sliceDeals(ctx context.Context, tasks []Task) error {
+	const convincing, fewestSlices, fewestCells = 0.9, 10, 1 << 17
+	s := r.study
+	for _, t := range tasks {
+		mode := s.dealtMode(t.Rank)
+		n := len(s.filledSlices(mode))
+		var median []float64
+		for size := max(fewestSlices, 2*t.Rank, fewestCells*n/s.cells()); ; size *= 4 {
+			if 3*size > n {
+				size = n / 2
+			}
+			enough := func(matches []float64) bool {
+				return size == n/2 || matches != nil && slices.Min(matches) >= convincing
+			}
+			var each [][]float64
+			for deal := 0; deal < deals && (deal == 0 || enough(each[0])); deal++ {
+				matches, err := r.compareSlices(ctx, t, mode, deal, size)
+				if err != nil {
+					return err
+				}
+				each = append(each, matches)
+			}
+			if median = medians(each); enough(median) {
+				break
+			}
+		}
+		if err := r.put(t, &Outcome{Reproducibility: median}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compareSlices refits so many slices from each half of a deal. It returns nil if either has nothing to fit.
+func (r *runner) compareSlices(ctx context.Context, t Task, mode, deal, size int) ([]float64, error) {
+	s := r.study
+	var halves [2]*decompose.Fit
+	for part := range halves {
+		job := r.refit(t)
+		var x tensor.Data
+		picked := slices.Sorted(slices.Values(s.half(mode, s.random(SliceDeal, deal), part)[:size]))
+		if x, job.Options = decompose.Part(s.set, mode, picked, job.Options); s.opts.Solver.Check(x) != nil {
+			return nil, nil
+		}
+		err := s.opts.Solver.FitMany(ctx, x, []decompose.Job{job}, r.effort.Threads, func(_ int, fit *decompose.Fit) error {
+			halves[part] = fit
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return agreement(r.fits[t.Rank], halves, mode), nil
+}
+
+// agreement returns the match between two refits for each component of a fit. Refits that agree on something else
+// do not count for it.
+func agreement(fit *decompose.Fit, halves [2]*decompose.Fit, except ...int) (matches []float64) {
+	if halves[0] == nil || halves[1] == nil {
+		return nil
+	}
+	first, second := decompose.Pair(&fit.Model, &halves[0].Model, except...), decompose.Pair(&fit.Model, &halves[1].Model, except...)
+	between := decompose.Pair(&halves[0].Model, &halves[1].Model, except...)
+	for r, partner := range first.Partner {
+		matches = append(matches, min(between.Matches[partner], max(first.Matches[r], second.Matches[r])))
+	}
+	return matches
+}
+
+// medians returns each component's median over the deals, or nil if a deal could not be made.
+func medians(deals [][]float64) (median []float64) {
+	if slices.ContainsFunc(deals, func(matches []float64) bool { return matches == nil }) {
+		return nil
+	}
+	for r := range deals[0] {
+		var own []float64
+		for _, matches := range deals {
+			own = append(own, matches[r])
+		}
+		slices.Sort(own)
+		median = append(median, own[len(own)/2])
+	}
+	return median
+}
+
+// reproducibility returns a figure for each component of a full fit, or nil if they could not be measured.
+func (s *Study) reproducibility(store Store, fit *decompose.Fit) ([]float64, error) {
+	var each [][]float64
+	for tasks := range slices.Chunk(s.reproducibilityTasks(fit.Rank()), 2) {
+		var halves [2]*decompose.Fit
+		for i, t := range tasks {
+			o, err := store.Get(t)
+			if err != nil {
+				return nil, err
+			}
+			if t.Kind == SliceDeal {
+				return o.Reproducibility, nil
+			}
+			halves[i] = o.Fit
+		}
+		each = append(each, agreement(fit, halves))
+	}
+	if each == nil {
+		return nil, nil
+	}
+	return medians(each), nil
+}
