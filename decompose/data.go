@@ -21,6 +21,12 @@ type data struct {
 	blocks []*block     // those of the set that have something to fit
 	modes  []mode       // in the order in which a sweep solves them
 	shape  tensor.Shape // the length of each of those
+
+	noiseShare float64 // of the set or, in a core, of the tensor that it stands for
+	cores      struct {
+		sync.Mutex
+		made map[string]*core
+	}
 }
 
 // mode is one factor of the fit.
@@ -42,6 +48,7 @@ type block struct {
 	unit    float64       // of x's values
 	summary tensor.Summary
 	gaps    *gaps.Index // nil if no cell is missing
+	imputed float64     // in a core: the sum of squares that was put into the gaps before projecting
 	share   float64     // of the set's weighted sum of squares
 
 	modes      []int           // the mode of each of x's axes
@@ -68,7 +75,7 @@ func prepare(workers *pool.Pool, x tensor.Data, jobs ...Job) (*data, error) {
 }
 
 func newData(k kernel.Kernel, workers *pool.Pool, set *tensor.Set) *data {
-	d := &data{kernel: k, set: set}
+	d := &data{kernel: k, set: set, noiseShare: noiseShare(set)}
 	observed := make([][][]int, len(set.Blocks))
 	kept := make([][]int, len(set.Axes))
 	for i, b := range set.Blocks {

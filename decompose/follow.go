@@ -17,7 +17,7 @@ func (f fitter) follow(job Job) (*Fit, error) {
 	}
 	slow := job
 	slow.Options.LineSearch, slow.Options.Ridge, slow.Options.Progress = NoSearch, fit.Ridge, nil
-	slow.Options.goal = fit.Loss * (1 + min(3*noiseShare(f.data.set), 0.1))
+	slow.Options.goal = fit.Loss * (1 + min(3*f.data.noiseShare, 0.1))
 	held, err := f.fit(slow)
 	if err != nil || held.Loss > slow.Options.goal || held.Cancellation().Degenerate() {
 		return fit, err

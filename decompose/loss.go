@@ -37,7 +37,7 @@ func (t *term) score(it iterate) score {
 	k, v, own := t.als.kernel, it.views[t.index], t.latest
 	t.hadamardGrams(it, own)
 	inner := k.Dot(t.mttkrp[own].Data, v.operands[own].Data)
-	sse := t.sumSquares - 2*inner + k.Dot(t.system.Gram.Data, v.grams[own].Data)
+	sse := t.sumSquares + t.block.imputed - 2*inner + k.Dot(t.system.Gram.Data, v.grams[own].Data)
 	s := score{penalty: t.penalty(v)}
 	if m := t.missing; m != nil {
 		imputedSS := m.imputedSS(v, own)

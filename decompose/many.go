@@ -25,6 +25,10 @@ func (ALS) FitMany(ctx context.Context, x tensor.Data, jobs []Job, threads int, 
 	if err != nil {
 		return err
 	}
+	// The core is made first, while all the cores are free.
+	if _, err := (fitter{d, workers, contract.NewRunner(d.kernel, workers)}).coreFor(jobs[0]); err != nil {
+		return err
+	}
 	q := &queue{data: d, jobs: jobs, done: done}
 	concurrency, shared := d.concurrency(jobs, workers.Size())
 	each := max(1, workers.Size()/concurrency)
@@ -61,13 +65,13 @@ func (d *data) concurrency(jobs []Job, threads int) (fits int, shared bool) {
 	for _, job := range jobs {
 		rank = max(rank, job.Rank)
 	}
-	fits = threads
-	if SharesPasses(d.set) {
+	fits, shared = threads, SharesPasses(d.set) && !jobs[0].Options.Search // a search goes its own way between passes
+	if shared {
 		fits = max(fits, computeRank/rank)
 	}
 	room := max(d.cells()/2, roomy) / contract.Workspace(d.kernel, d.blocks[0].x.Shape(), rank)
 	fits = max(1, min(fits, len(jobs), room))
-	return fits, fits > 1 && SharesPasses(d.set)
+	return fits, fits > 1 && shared
 }
 
 // queue hands out jobs in order.

@@ -166,12 +166,14 @@ func Part(x tensor.Data, mode int, picked []int, opts Options) (tensor.Data, Opt
 	return set, opts
 }
 
-// Refit returns the options for a quick fit of a part of the data, from a fit of the whole.
-func (f *Fit) Refit(x tensor.Data, opts Options) Options {
-	const sweeps = 200
-	tolerance := min(1e-4, noiseShare(x.Set())/100) // fine enough to let a component of noise wander off
-	opts.LineSearch, opts.Tolerance, opts.MaxSweeps = Anderson, tolerance, sweeps
-	opts.From, opts.Ridge, opts.Unmeasured = &f.Model, max(f.Ridge, lightRidge(x.Set(), f.Unexplained)), true
+// Refit returns the options for a quick fit of a part of the data, from a fit of the whole. cells is the part's size.
+// A component of noise wanders off within a few sweeps, so a large part gets no more than that.
+func (f *Fit) Refit(x tensor.Data, cells int, opts Options) Options {
+	const fewestSweeps, mostSweeps, work = 10, 200, 1e8
+	d := &data{set: x.Set(), noiseShare: noiseShare(x.Set())}
+	opts.LineSearch, opts.Tolerance = Anderson, min(1e-4, d.noiseShare/100)
+	opts.MaxSweeps = min(max(work/(cells*f.Rank()), fewestSweeps), mostSweeps)
+	opts.From, opts.Ridge, opts.Unmeasured = &f.Model, max(f.Ridge, lightRidge(d, f.Unexplained)), true
 	opts.Search, opts.AutoRidge = false, false
 	return opts
 }

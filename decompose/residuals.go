@@ -12,15 +12,19 @@ import (
 
 // Measure compares a model with the observed cells of x, skipping slices whose factor row is NaN.
 func Measure(ctx context.Context, x tensor.Data, m *Model, threads int) (Residuals, error) {
-	k, workers, set := anyKernel(), pool.New(ctx, threads), x.Set()
+	workers := pool.New(ctx, threads)
 	defer workers.Close()
+	return measureSet(anyKernel(), workers, x.Set(), m), workers.Err()
+}
+
+func measureSet(k kernel.Kernel, workers *pool.Pool, set *tensor.Set, m *Model) Residuals {
 	total := newResiduals(set)
 	for i, b := range set.Blocks {
 		x, unit := b.X.Rescaled()
 		own := measure(k, workers, x, m.Of(set, i).inKernelForm(k, unit))
 		total.addBlock(set, i, unit, own, func(axis, slice int) (int, int) { return b.Modes[axis], slice })
 	}
-	return total, workers.Err()
+	return total
 }
 
 // measure is Measure for the factors of a fit.

@@ -17,7 +17,7 @@ func (f fitter) mend(job Job, degenerate, sound *Fit) (*Fit, error) {
 	remedy := cmp.Or(degenerate.Remedy, &Remedy{Unpenalized: 1 - degenerate.Unexplained})
 	budget := (1 - remedy.Unpenalized) * (affordable - 0.005) // the plain fit would still have gained a little
 	var fallback *Fit                                         // not degenerate, though not well clear either
-	ridge := max(lightRidge(f.data.set, degenerate.Unexplained), 2*degenerate.Ridge)
+	ridge := max(lightRidge(f.data, degenerate.Unexplained), 2*degenerate.Ridge)
 	for step, fit := 0, sound; step < steps; step, ridge = step+1, 2*ridge {
 		var err error
 		if fit, err = f.fit(job.stage(fit, ridge, rungTolerance, searchSweeps)); err != nil {

@@ -41,9 +41,9 @@ func (j Job) stage(from *Fit, ridge, tolerance float64, sweeps int) Job {
 
 // lightRidge returns a ridge that ends swamps and hardly changes a sound fit, given the share of the data that a fit
 // leaves unexplained. On a large tensor it is lighter still, lest it remove a faint component that stands above the noise.
-func lightRidge(set *tensor.Set, unexplained float64) float64 {
-	order := float64(max(3, set.Blocks[0].X.Order()))
-	return min(1e-3*unexplained, 0.1*math.Pow(unexplained*noiseShare(set), 1-1/order))
+func lightRidge(d *data, unexplained float64) float64 {
+	order := float64(max(3, d.set.Blocks[0].X.Order()))
+	return min(1e-3*unexplained, 0.1*math.Pow(unexplained*d.noiseShare, 1-1/order))
 }
 
 // noiseShare is roughly the share of the error that one more component removes by fitting noise.
@@ -72,17 +72,35 @@ func (f fitter) each(n int, fit func(f fitter, i int) (*Fit, error)) ([]*Fit, er
 }
 
 func (f fitter) search(job Job) (*Fit, error) {
-	began := time.Now()
-	best, err := f.explore(job)
+	began, space := time.Now(), f
+	c, err := f.coreFor(job)
+	if c != nil {
+		space = c.fitter(f)
+	}
+	var best, fit *Fit
+	if err == nil {
+		best, err = space.explore(job)
+	}
 	if err != nil {
 		return nil, err
 	}
-	fit, err := f.finish(job, best)
+	explored := time.Now()
+	if c == nil {
+		fit, err = f.finish(job, best)
+	} else {
+		fit, err = f.finishLarge(job, c.expand(best))
+	}
 	if err != nil {
 		return nil, err
 	}
-	fit.Optima = best.Optima
-	fit.Seconds.Start = time.Since(began).Seconds() - fit.Seconds.Iterate
+	// What the tensor gave the best start beyond the core, it would give the others too, more or less.
+	for _, o := range best.Optima {
+		if c != nil {
+			o.R2X += best.Unexplained - fit.Unexplained
+		}
+		fit.Optima = append(fit.Optima, o)
+	}
+	fit.Seconds = Seconds{explored.Sub(began).Seconds(), time.Since(explored).Seconds()}
 	return fit, nil
 }
 
@@ -92,7 +110,7 @@ func (f fitter) explore(job Job) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	ends, err := f.restarts(job, pilot, max(job.Options.Ridge, lightRidge(f.data.set, pilot.Unexplained)))
+	ends, err := f.restarts(job, pilot, max(job.Options.Ridge, lightRidge(f.data, pilot.Unexplained)))
 	if err != nil {
 		return nil, err
 	}
@@ -195,28 +213,3 @@ func (f fitter) release(job Job, from *Fit) (*Fit, error) {
 }
 
 const releaseTolerance = 1e-7
-
-// finish brings a fit to the job's tolerance, and ends under the job's own line search. A fit that turns degenerate
-// on the way is mended, and finished again.
-func (f fitter) finish(job Job, from *Fit) (*Fit, error) {
-	for {
-		quick := job.stage(from, from.Ridge, 0, job.Options.MaxSweeps)
-		mendable := job.Options.AutoRidge && (from.Remedy == nil || from.Ridge > 0)
-		quick.Options.hasty = mendable
-		fit, err := f.fit(quick)
-		if err == nil && (!mendable || !fit.Cancellation().Degenerate()) {
-			last := job
-			last.Options.From, last.Options.Ridge = &fit.Model, fit.Ridge
-			fit, err = f.fit(last)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if fit.Remedy = from.Remedy; !mendable || !fit.Cancellation().Degenerate() {
-			return fit, nil
-		}
-		if from, err = f.mend(job, fit, from); err != nil {
-			return nil, err
-		}
-	}
-}

@@ -58,7 +58,7 @@ func (j *judgedSlices) limitsForNewSlices(ctx context.Context, r *validate.Resul
 		if !shaped || len(kept) < fewestPeers {
 			continue
 		}
-		opts := r.Fit.Refit(j.set, decompose.Options{Nonnegative: r.Nonnegative, Unimodal: r.Unimodal, Threads: threads})
+		opts := r.Fit.Refit(j.set, j.set.Len(), decompose.Options{Nonnegative: r.Nonnegative, Unimodal: r.Unimodal, Threads: threads})
 		opts.From, opts.Unmeasured = j.model.Pick(top.Count(r.Rank)), false
 		for _, c := range lost { // these start afresh
 			for _, f := range opts.From.Factors {

@@ -21,8 +21,12 @@ const (
 func (s *Study) dealtMode(rank int) int {
 	const fewestSlices, cellsPerComponent = 20, 6
 	main := s.standard().Blocks[0]
-	order := main.X.StandardOrder()
-	mode := main.Modes[order[len(order)-1]]
+	order, shape := main.X.StandardOrder(), main.X.Shape()
+	own := order[len(order)-1]
+	if s.cells() >= large { // slices of an early mode are the quickest to copy
+		own = slices.IndexFunc(shape, func(n int) bool { return 2*n > shape[own] })
+	}
+	mode := main.Modes[own]
 	n := len(s.filledSlices(mode))
 	everywhere := !slices.ContainsFunc(s.set.Blocks, func(b tensor.Block) bool { return !slices.Contains(b.Modes, mode) })
 	if everywhere && n >= fewestSlices && (s.cells() >= large || s.cells() < cellsPerComponent*rank*n) {
@@ -49,39 +53,46 @@ func (r *runner) cellHalf(ctx context.Context, tasks []Task) error {
 	return r.fit(ctx, r.study.hide(none, 2, half, r.study.random(CellHalf, deal)), tasks, r.refit, modelOnly)
 }
 
-// sliceDeals compares halves of an axis. On a large tensor it first tries far smaller parts. Components that agree
-// well between those would agree no worse between the halves, and their figure stands as it is.
 func (r *runner) sliceDeals(ctx context.Context, tasks []Task) error {
-	const convincing, fewestSlices, fewestCells = 0.9, 10, 1 << 17
-	s := r.study
 	for _, t := range tasks {
-		mode := s.dealtMode(t.Rank)
-		n := len(s.filledSlices(mode))
-		var median []float64
-		for size := max(fewestSlices, 2*t.Rank, fewestCells*n/s.cells()); ; size *= 4 {
-			if 3*size > n {
-				size = n / 2
-			}
-			enough := func(matches []float64) bool {
-				return size == n/2 || matches != nil && slices.Min(matches) >= convincing
-			}
-			var each [][]float64
-			for deal := 0; deal < deals && (deal == 0 || enough(each[0])); deal++ {
-				matches, err := r.compareSlices(ctx, t, mode, deal, size)
-				if err != nil {
-					return err
-				}
-				each = append(each, matches)
-			}
-			if median = medians(each); enough(median) {
-				break
-			}
+		figures, err := r.sliceDeal(ctx, t)
+		if err == nil {
+			err = r.put(t, &Outcome{Reproducibility: figures})
 		}
-		if err := r.put(t, &Outcome{Reproducibility: median}); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// sliceDeal compares halves of an axis. On a large tensor it first tries far smaller parts. Components that agree well
+// between those would agree no worse between the halves, and their figures stand as they are. And there, one deal that
+// leaves no doubt about any component is enough.
+func (r *runner) sliceDeal(ctx context.Context, t Task) ([]float64, error) {
+	const convincing, hopeless, fewestSlices, fewestCells = 0.9, 0.3, 8, 1 << 17
+	s := r.study
+	mode := s.dealtMode(t.Rank)
+	n := len(s.filledSlices(mode))
+	for size := max(fewestSlices, t.Rank, fewestCells*n/s.cells()); 3*size <= n; size *= 4 {
+		matches, err := r.compareSlices(ctx, t, mode, 0, size)
+		if err != nil || matches != nil && slices.Min(matches) >= convincing {
+			return matches, err
+		}
+		if matches == nil || slices.Min(matches) < hopeless {
+			break
+		}
+	}
+	var each [][]float64
+	for deal := range deals {
+		matches, err := r.compareSlices(ctx, t, mode, deal, n/2)
+		doubtful := slices.ContainsFunc(matches, func(v float64) bool { return v > hopeless && v < Reproduces+0.2 })
+		if err != nil || s.cells() >= large && deal == 0 && !doubtful {
+			return matches, err
+		}
+		each = append(each, matches)
+	}
+	return medians(each), nil
 }
 
 // compareSlices refits so many slices from each half of a deal. It returns nil if either has nothing to fit.
@@ -89,7 +100,8 @@ func (r *runner) compareSlices(ctx context.Context, t Task, mode, deal, size int
 	s := r.study
 	var halves [2]*decompose.Fit
 	for part := range halves {
-		job := r.refit(t)
+		job := decompose.Job{Rank: t.Rank}
+		job.Options = r.fits[t.Rank].Refit(s.set, s.cells()/len(s.filledSlices(mode))*size, s.options())
 		var x tensor.Data
 		picked := slices.Sorted(slices.Values(s.half(mode, s.random(SliceDeal, deal), part)[:size]))
 		if x, job.Options = decompose.Part(s.set, mode, picked, job.Options); s.opts.Solver.Check(x) != nil {

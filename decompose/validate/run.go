@@ -56,7 +56,7 @@ func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effor
 }
 
 func (s *Study) sharesCore(t Task) bool {
-	return s.search && t.Kind == Full && decompose.HasCore(s.set)
+	return s.search && t.Kind == Full && decompose.HasCore(s.set, slices.Max(s.ranks))
 }
 
 // runner does the tasks of one round.
@@ -152,7 +152,7 @@ func modelOnly(_ Task, fit *decompose.Fit) (*Outcome, error) {
 
 // refit is the job of a task that goes on from the full fit of its rank.
 func (r *runner) refit(t Task) decompose.Job {
-	return decompose.Job{Rank: t.Rank, Options: r.fits[t.Rank].Refit(r.study.set, r.study.options())}
+	return decompose.Job{Rank: t.Rank, Options: r.fits[t.Rank].Refit(r.study.set, r.study.cells(), r.study.options())}
 }
 
 // fresh fits all the data, or half of an axis, from nothing.

@@ -172,7 +172,7 @@ func (s *Study) freshParts() []Task {
 func (s *Study) Rounds() [][]Task {
 	var fresh, refits, resamples []Task
 	for _, part := range s.freshParts() {
-		for _, rank := range s.ranks {
+		for _, rank := range slices.Backward(s.ranks) { // the slowest first, so that the cores end together
 			for start := range s.starts {
 				fresh = append(fresh, Task{part.Kind, part.Part, rank, start})
 			}

@@ -150,3 +150,13 @@ func (x *Dense) Observed() [][]int {
 	}
 	return counts
 }
+
+// Unlabelled takes over cells that are all finite, for a tensor that is only a step in a calculation. Its labels are
+// empty, and so is its Summary.
+func Unlabelled(shape Shape, cells []float64) *Dense {
+	axes := make(Axes, len(shape))
+	for mode, n := range shape {
+		axes[mode].Labels = make([]string, n)
+	}
+	return &Dense{axes: axes, shape: shape, cells: cells}
+}

@@ -14,6 +14,13 @@ func (x *Dense) Take(mode int, picked []int) *Dense {
 	cells := Alloc(shape.Cells())
 	rest := cells
 	for o := range outer {
+		if inner == 1 {
+			for at, i := range picked {
+				rest[at] = x.Cell(o*x.shape[mode] + i)
+			}
+			rest = rest[len(picked):]
+			continue
+		}
 		for _, i := range picked {
 			x.Read(rest[:inner], (o*x.shape[mode]+i)*inner)
 			rest = rest[inner:]

@@ -52,13 +52,13 @@ func krylov(k kernel.Kernel, workers *pool.Pool, n, count int, apply func(dst, v
 		basis: kernel.NewMatrix(size+blockSize, n), images: kernel.NewMatrix(size, n), overlap: kernel.NewMatrix(1, size+blockSize),
 	}
 	projected, rotated := kernel.NewMatrix(size, size), kernel.NewMatrix(kept, n)
-	l.orthonormalize(0)
+	l.orthonormalize(0, blockSize)
 	for filled, restarts := 0, 0; ; filled, restarts = kept, restarts+1 {
 		for ; filled < size; filled += blockSize {
 			image := l.images.Slice(filled, filled+blockSize)
 			apply(image, l.basis.Slice(filled, filled+blockSize))
 			l.basis.Slice(filled+blockSize, filled+2*blockSize).CopyFrom(image)
-			l.orthonormalize(filled + blockSize)
+			l.orthonormalize(filled+blockSize, blockSize)
 		}
 		k.MulT(projected, l.basis.Slice(0, size), l.images)
 		values, rotation := eigenpairs(projected, kept)
@@ -86,9 +86,9 @@ func (l *lanczos) converged(values []float64, next kernel.Matrix) bool {
 	return true
 }
 
-// orthonormalize makes the block at a row orthonormal to all before it. A vector that adds nothing gives way to a random one.
-func (l *lanczos) orthonormalize(first int) {
-	for i := first; i < first+blockSize; i++ {
+// orthonormalize makes some rows orthonormal to all before them. A vector that adds nothing gives way to a random one.
+func (l *lanczos) orthonormalize(first, count int) {
+	for i := first; i < first+count; i++ {
 		v := l.basis.Row(i)
 		for l.project(i); l.project(i) < 0.5; l.project(i) {
 			for j := range v {

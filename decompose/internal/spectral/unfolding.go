@@ -34,14 +34,19 @@ type Unfolding struct {
 
 // Unfold computes the Gram matrix on the smaller side of a mode's unfolding.
 func Unfold(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, mode int) *Unfolding {
+	u := newUnfolding(k, x, mode)
+	if size := u.short.length * u.short.length; size <= max(x.Len()/8, 1<<22) {
+		u.gram = u.multiplyOut(workers)
+	}
+	return u
+}
+
+func newUnfolding(k kernel.Kernel, x *tensor.Dense, mode int) *Unfolding {
 	n := x.Shape()[mode]
 	outer, inner := x.Shape().Around(mode)
 	u := &Unfolding{kernel: k, cells: x.Filled(), short: side{n, n, inner, 0}, long: side{outer * inner, inner, 1, n * inner}}
 	if u.tall = n > outer*inner; u.tall {
 		u.short, u.long = u.long, u.short
-	}
-	if size := u.short.length * u.short.length; size <= max(x.Len()/8, 1<<22) {
-		u.gram = u.multiplyOut(workers)
 	}
 	return u
 }

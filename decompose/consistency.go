@@ -29,7 +29,7 @@ func CoreConsistency(ctx context.Context, x *tensor.Dense, m *Model, threads int
 			return math.NaN(), nil
 		}
 	}
-	core := compress(k, workers, x, balanced, inverses)
+	core, _ := project(k, workers, x, balanced, inverses)
 	distance := k.Dot(core.Data, core.Data) + float64(m.Rank())
 	diagonal := kernel.NewMatrix(1, core.Rows)
 	for r := range m.Rank() {
@@ -80,48 +80,4 @@ func pseudoinverse(f *mat.Dense) (inverse, turn kernel.Matrix) {
 		turn.SetColumn(e, mat.Col(nil, e, &v))
 	}
 	return inverse, turn
-}
-
-// compress multiplies each mode of x by a matrix, and returns the result with a row per index of the first.
-// It works through slabs of the first mode, so that its memory stays small.
-func compress(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, imputer *Model, by []kernel.Matrix) kernel.Matrix {
-	const slabCells = 1 << 19
-	shape, sliceCells, columns := x.Shape(), x.Shape()[1:].Cells(), 1
-	for _, m := range by[1:] {
-		columns *= m.Rows
-	}
-	core, passer := kernel.NewMatrix(by[0].Rows, columns), contract.NewRunner(k, workers)
-	step := min(shape[0], max(1, slabCells/sliceCells))
-	buffers := make([][]float64, len(shape))
-	buffer := func(i, n int) []float64 {
-		if buffers[i] == nil { // the first slab is the largest
-			buffers[i] = tensor.Alloc(n)
-		}
-		return buffers[i][:n]
-	}
-	for first := 0; first < shape[0] && workers.Err() == nil; first += step {
-		slices, offset := min(step, shape[0]-first), first*sliceCells
-		cells := x.Filled()[offset:][:slices*sliceCells]
-		if x.Summary().Missing > 0 {
-			cells = buffer(0, len(cells))
-			imputer.Reconstruct(cells, offset)
-			for present := range x.Present(offset, offset+len(cells)) {
-				cells[present-offset] = x.Filled()[present]
-			}
-		}
-		for mode := len(shape) - 1; mode > 0; mode-- { // each pass moves the last mode to the front
-			rest := len(cells) / shape[mode]
-			dst := kernel.View(buffer(mode, by[mode].Rows*rest), by[mode].Rows, rest)
-			passer.Pass(cells, contract.View{Outer: rest, Depth: shape[mode], Inner: 1}, contract.Request{Dst: dst, Weights: by[mode]})
-			cells = dst.Data
-		}
-		k.Do(&kernel.Product{
-			Form:       kernel.ABt,
-			Dst:        core,
-			A:          by[0].Block(0, first, core.Rows, slices),
-			B:          kernel.View(cells, columns, slices),
-			Accumulate: true,
-		})
-	}
-	return core
 }
