@@ -84,7 +84,7 @@ func (f fitter) sketch(job Job) (*core, error) {
 		outer, inner := x.Shape().Around(at)
 		cells := tensor.Alloc(bases[mode].Rows * outer * inner)
 		request := contract.Request{Dst: kernel.View(cells, bases[mode].Rows, outer*inner), Weights: bases[mode]}
-		contract.NewRunner(k, f.workers).Pass(x.Filled(), contract.View{Outer: outer, Depth: x.Shape()[at], Inner: inner}, request)
+		contract.NewRunner(k, f.workers).Pass(x.Storage(), contract.View{Outer: outer, Depth: x.Shape()[at], Inner: inner}, request)
 		if err := f.workers.Err(); err != nil {
 			return nil, err
 		}

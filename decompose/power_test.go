@@ -39,7 +39,7 @@ func uneven(t *testing.T, rng *rand.Rand, shape tensor.Shape) *tensor.Dense {
 
 // centered sums to zero along the first mode.
 func centered(t *testing.T, rng *rand.Rand, shape tensor.Shape) *tensor.Dense {
-	cells, fibers := gaussian(t, rng, shape).Filled(), shape[1:].Cells()
+	cells, fibers := gaussian(t, rng, shape).Storage().Wide, shape[1:].Cells()
 	means := make([]float64, fibers)
 	for i, v := range cells {
 		means[i%fibers] += v / float64(shape[0])

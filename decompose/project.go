@@ -61,28 +61,28 @@ func (p *slabProjector) buffer(mode, n int) []float64 {
 func (p *slabProjector) add(first, slices int) {
 	shape := p.x.Shape()
 	offset, n := first*shape[1:].Cells(), slices*shape[1:].Cells()
-	cells := p.x.Filled()[offset:][:n]
+	cells := p.x.Storage().Slice(offset, offset+n)
 	if p.x.Summary().Missing > 0 {
-		cells = p.fill(offset, n)
+		cells = tensor.Storage{Wide: p.fill(offset, n)}
 	}
 	for mode := len(shape) - 1; mode > 0; mode-- { // each pass moves the last mode to the front
-		by, rest := p.by[mode], len(cells)/shape[mode]
+		by, rest := p.by[mode], cells.Len()/shape[mode]
 		dst := kernel.View(p.buffer(mode, by.Rows*rest), by.Rows, rest)
 		p.passer.Pass(cells, contract.View{Outer: rest, Depth: shape[mode], Inner: 1}, contract.Request{Dst: dst, Weights: by})
-		cells = dst.Data
+		cells = tensor.Storage{Wide: dst.Data}
 	}
-	a, b := p.by[0].Block(0, first, p.core.Rows, slices), kernel.View(cells, p.core.Cols, slices)
+	a, b := p.by[0].Block(0, first, p.core.Rows, slices), kernel.View(cells.Wide, p.core.Cols, slices)
 	p.kernel.Do(&kernel.Product{Form: kernel.ABt, Dst: p.core, A: a, B: b, Accumulate: true})
 }
 
 // fill returns some cells with the imputer in their gaps.
 func (p *slabProjector) fill(offset, n int) []float64 {
-	cells, from := p.buffer(0, n), 0
+	cells, storage, from := p.buffer(0, n), p.x.Storage(), 0
 	p.imputer.Reconstruct(cells, offset)
 	for gap := range p.x.Gaps(offset, offset+n) {
-		copy(cells[from:gap-offset], p.x.Filled()[offset+from:])
+		p.kernel.Widen(cells[from:gap-offset], &storage, offset+from)
 		p.imputed, from = p.imputed+cells[gap-offset]*cells[gap-offset], gap-offset+1
 	}
-	copy(cells[from:], p.x.Filled()[offset+from:])
+	p.kernel.Widen(cells[from:], &storage, offset+from)
 	return cells
 }

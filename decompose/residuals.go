@@ -66,6 +66,7 @@ func (r *Residuals) addBlock(set *tensor.Set, block int, unit float64, own Resid
 type meter struct {
 	kernel  kernel.Kernel
 	x       *tensor.Dense
+	cells   tensor.Storage
 	factors contract.Factors
 	split   int
 	right   kernel.Matrix // the Khatri-Rao product of the modes from split on
@@ -79,7 +80,7 @@ type tally struct {
 
 func measure(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, f contract.Factors) Residuals {
 	shape := x.Shape()
-	m := meter{kernel: k, x: x, factors: f, split: contract.Split(shape)}
+	m := meter{kernel: k, x: x, cells: x.Storage(), factors: f, split: contract.Split(shape)}
 	rows, columns := shape[:m.split].Cells(), shape[m.split:].Cells()
 	m.right = kernel.NewMatrix(f[0].Rows, columns)
 	for r := range m.right.Rows {
@@ -162,15 +163,16 @@ func (m *meter) addRows(t tally, b *workspace, first, count int) {
 // compare turns a piece of the model into its residuals, beside the values, and returns their sum. A cell that
 // is missing, or that the model does not know, becomes zero in both and leaves its column's count.
 func (m *meter) compare(columns []Misfit, model, values []float64, offset int) Misfit {
-	cells, ahead := m.x.Filled()[offset:], meterColumns
+	ahead := meterColumns
 	if m.right.Cols <= 4*meterColumns {
 		ahead = meterRows * m.right.Cols
 	}
+	cells, next := kernel.CellsAt(&m.cells, offset, 1, len(model), len(model)), kernel.CellsAt(&m.cells, min(offset+ahead, m.x.Len()-1), 1, 1, 1)
 	m.kernel.Do(&kernel.Product{
-		Dst: kernel.Vector(model), A: kernel.Vector([]float64{-1}), B: kernel.Vector(cells[:len(model)]),
-		Accumulate: true, Next: cells[min(ahead, len(cells)-1):],
+		Dst: kernel.Vector(model), A: kernel.Vector([]float64{-1}), B: cells.Matrix, Narrow: cells.Narrow,
+		Accumulate: true, Next: next.Address(),
 	})
-	copy(values, cells)
+	m.kernel.Widen(values, &m.cells, offset)
 	observed := len(values)
 	skip := func(j int) {
 		model[j], values[j], observed = 0, 0, observed-1

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Detection is unreliable on fewer cells, or on smaller slices, of which the fit takes up much of the noise.
@@ -63,9 +64,11 @@ func (p *power) mostlyOneCell() bool {
 func (p *power) beyondChance() bool {
 	last := len(p.vectors) - 1
 	own, variance, chance := p.vectors[last].Row(0), 0.0, 0.0
+	storage, cells := p.block.x.Storage(), make([]float64, len(own))
 	for fiber, u := range p.vectors[:last].Outer(p.kernel, 0) {
 		sum := 0.0
-		for i, v := range p.block.x.Filled()[fiber*len(own):][:len(own)] {
+		p.kernel.Widen(cells, &storage, fiber*len(own))
+		for i, v := range cells {
 			sum += v * own[i] * v * own[i]
 		}
 		variance += u * u * sum
@@ -88,8 +91,12 @@ func (p *power) largestFiber(model contract.Factors, mode int) float64 {
 		sums, most := make([]float64, width), 0.0
 		for task, end := pool.Part(len(before)*across, len(largest), part); task < end; task++ {
 			o, j := task/across, task%across*width
-			cells := p.block.x.Filled()[o*len(own)*len(after)+j:]
-			most = max(most, largestSum(sums, cells, len(after), before[o], own, after[j:min(j+width, len(after))]))
+			first, piece := o*len(own)*len(after)+j, after[j:min(j+width, len(after))]
+			if cells := p.block.x.Storage(); cells.Narrow != nil {
+				most = max(most, largestSum(sums, cells.Narrow[first:], len(after), before[o], own, piece))
+			} else {
+				most = max(most, largestSum(sums, cells.Wide[first:], len(after), before[o], own, piece))
+			}
 		}
 		largest[part] = most
 	})
@@ -97,11 +104,11 @@ func (p *power) largestFiber(model contract.Factors, mode int) float64 {
 }
 
 // largestSum returns the largest over j of Σᵢ (cells[i·stride + j] − scale·own[i]·after[j])².
-func largestSum(sums, cells []float64, stride int, scale float64, own, after []float64) float64 {
+func largestSum[T tensor.Cell](sums []float64, cells []T, stride int, scale float64, own, after []float64) float64 {
 	if stride == 1 { // the fiber lies in one piece, so let the inner loop run along it
 		sum := 0.0
 		for i, v := range cells[:len(own)] {
-			residual := v - scale*after[0]*own[i]
+			residual := float64(v) - scale*after[0]*own[i]
 			sum += residual * residual
 		}
 		return sum
@@ -110,7 +117,7 @@ func largestSum(sums, cells []float64, stride int, scale float64, own, after []f
 	clear(sums)
 	for i, u := range own {
 		for j, v := range cells[i*stride:][:len(after)] {
-			residual := v - scale*u*after[j]
+			residual := float64(v) - scale*u*after[j]
 			sums[j] += residual * residual
 		}
 	}

@@ -86,8 +86,8 @@ func TestTheSearchBeatsTheSVDStart(t *testing.T) {
 func TestBlocksOfGapsAreImputedWithinRange(t *testing.T) {
 	o := runShared(t, "il2/array.yaml", "decompose.rank=3", "export.arrays=[imputed, tensor]")
 	near(t, "R2X", float64(o.Fit.R2X), 0.944, 0.0006)
-	x, imputed := arrayIn(t, o.Dir, "tensor.npy"), arrayIn(t, o.Dir, "imputed.npy").Filled()
-	low, high := slices.Min(x.Filled()), slices.Max(x.Filled())
+	x, imputed := arrayIn(t, o.Dir, "tensor.npy"), arrayIn(t, o.Dir, "imputed.npy").Storage().Wide
+	low, high := slices.Min(x.Storage().Wide), slices.Max(x.Storage().Wide)
 	if slack := 0.05 * (high - low); slices.Min(imputed) < low-slack || slices.Max(imputed) > high+slack {
 		t.Errorf("imputed values run from %v to %v, and the data from %v to %v", slices.Min(imputed), slices.Max(imputed), low, high)
 	}

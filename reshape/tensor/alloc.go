@@ -19,3 +19,8 @@ func Alloc(n int) []float64 {
 	}
 	return cells
 }
+
+// AllocNarrow is Alloc for float32 cells.
+func AllocNarrow(n int) []float32 {
+	return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(Alloc(n/2+1)))), n)
+}

@@ -13,7 +13,7 @@ import (
 type Dense struct {
 	axes    Axes
 	shape   Shape
-	cells   []float64
+	cells   Storage
 	missing []uint64 // a bit per cell; nil if none is missing
 	summary Summary
 }
@@ -29,10 +29,13 @@ func (e *InfiniteError) Error() string {
 
 // New takes over cells, which are in row-major order with NaN for a missing value.
 // Get large ones from Alloc. An infinite value gives an *InfiniteError.
-func New(axes Axes, cells []float64) (*Dense, error) {
+func New(axes Axes, cells []float64) (*Dense, error) { return FromStorage(axes, Storage{Wide: cells}) }
+
+// FromStorage is New for cells of either precision.
+func FromStorage(axes Axes, cells Storage) (*Dense, error) {
 	shape := axes.Shape()
-	if shape.Cells() != len(cells) {
-		return nil, fmt.Errorf("a tensor of shape %v has %d cells, not %d", shape, shape.Cells(), len(cells))
+	if shape.Cells() != cells.Len() {
+		return nil, fmt.Errorf("a tensor of shape %v has %d cells, not %d", shape, shape.Cells(), cells.Len())
 	}
 	x := build(axes, shape, cells)
 	if math.IsInf(x.summary.MaxAbs, 0) {
@@ -41,7 +44,7 @@ func New(axes Axes, cells []float64) (*Dense, error) {
 	return x, nil
 }
 
-func build(axes Axes, shape Shape, cells []float64) *Dense {
+func build(axes Axes, shape Shape, cells Storage) *Dense {
 	x := &Dense{axes: axes, shape: shape, cells: cells}
 	x.summarize()
 	return x
@@ -67,13 +70,13 @@ func (x *Dense) Shape() Shape { return x.shape }
 func (x *Dense) Order() int { return len(x.shape) }
 
 // Len returns the number of cells, missing ones included.
-func (x *Dense) Len() int { return len(x.cells) }
+func (x *Dense) Len() int { return x.cells.Len() }
 
 // Summary returns the statistics of the observed cells.
 func (x *Dense) Summary() Summary { return x.summary }
 
-// Filled returns the storage, in which missing cells hold Summary().Mean. Do not change it.
-func (x *Dense) Filled() []float64 { return x.cells }
+// Storage returns the cells, of which the missing ones hold Summary().Mean. Do not change them.
+func (x *Dense) Storage() Storage { return x.cells }
 
 // IsMissing reports whether the cell at an offset is missing.
 func (x *Dense) IsMissing(offset int) bool {
@@ -85,7 +88,7 @@ func (x *Dense) Cell(offset int) float64 {
 	if x.IsMissing(offset) {
 		return math.NaN()
 	}
-	return x.cells[offset]
+	return x.cells.at(offset)
 }
 
 // At returns the value at an index, or NaN if it is missing.
@@ -93,7 +96,7 @@ func (x *Dense) At(index ...int) float64 { return x.Cell(x.shape.Offset(index...
 
 // Read copies len(dst) cells from an offset on, with NaN for the missing ones.
 func (x *Dense) Read(dst []float64, offset int) {
-	copy(dst, x.cells[offset:offset+len(dst)])
+	copy(dst, x.cells.span(dst, offset, offset+len(dst)))
 	for gap := range x.Gaps(offset, offset+len(dst)) {
 		dst[gap-offset] = math.NaN()
 	}
@@ -158,5 +161,5 @@ func Unlabelled(shape Shape, cells []float64) *Dense {
 	for mode, n := range shape {
 		axes[mode].Labels = make([]string, n)
 	}
-	return &Dense{axes: axes, shape: shape, cells: cells}
+	return &Dense{axes: axes, shape: shape, cells: Storage{Wide: cells}}
 }

@@ -10,23 +10,30 @@ import (
 func (x *Dense) Take(mode int, picked []int) *Dense {
 	axes, shape := slices.Clone(x.axes), slices.Clone(x.shape)
 	axes[mode], shape[mode] = axes[mode].Take(picked), len(picked)
-	outer, inner := shape.Around(mode)
-	cells := Alloc(shape.Cells())
-	rest := cells
+	if x.cells.Narrow != nil {
+		return build(axes, shape, Storage{Narrow: take(x, x.cells.Narrow, AllocNarrow(shape.Cells()), mode, picked)})
+	}
+	return build(axes, shape, Storage{Wide: take(x, x.cells.Wide, Alloc(shape.Cells()), mode, picked)})
+}
+
+func take[T Cell](x *Dense, src, dst []T, mode int, picked []int) []T {
+	outer, inner := x.shape.Around(mode)
+	at := 0
 	for o := range outer {
-		if inner == 1 {
-			for at, i := range picked {
-				rest[at] = x.Cell(o*x.shape[mode] + i)
-			}
-			rest = rest[len(picked):]
-			continue
-		}
 		for _, i := range picked {
-			x.Read(rest[:inner], (o*x.shape[mode]+i)*inner)
-			rest = rest[inner:]
+			first := (o*x.shape[mode] + i) * inner
+			if inner == 1 {
+				dst[at], at = T(x.Cell(first)), at+1
+				continue
+			}
+			copy(dst[at:], src[first:first+inner])
+			for gap := range x.Gaps(first, first+inner) {
+				dst[at+gap-first] = T(math.NaN())
+			}
+			at += inner
 		}
 	}
-	return build(axes, shape, cells)
+	return dst
 }
 
 // Hide returns a copy in which the cells at the offsets that hidden selects are missing too.
@@ -38,7 +45,7 @@ func (x *Dense) Hide(hidden func(offset int) bool) *Dense {
 			cells[offset] = math.NaN()
 		}
 	}
-	return build(x.axes, x.shape, cells)
+	return build(x.axes, x.shape, Storage{Wide: cells})
 }
 
 // moderateExponent bounds the binary exponents whose fourth powers still sum safely.
@@ -57,7 +64,7 @@ func (x *Dense) Rescaled() (scaled *Dense, unit float64) {
 	for i := range cells {
 		cells[i] /= unit
 	}
-	return build(x.axes, x.shape, cells), unit
+	return build(x.axes, x.shape, Storage{Wide: cells}), unit
 }
 
 // Transpose returns the tensor whose mode m is mode order[m] of x. If nothing moves, that is x itself.
@@ -81,7 +88,7 @@ func (x *Dense) Transpose(order []int) *Dense {
 		}
 		shape[:last].Next(index)
 	}
-	return build(axes, shape, cells)
+	return build(axes, shape, Storage{Wide: cells})
 }
 
 // StandardOrder lists the modes in an order that depends on the data alone, and not on the order that they came in:

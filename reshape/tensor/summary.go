@@ -18,10 +18,11 @@ const sumBlock = 256
 // summarize finds the missing cells, measures the others, and puts their mean in the gaps.
 func (x *Dense) summarize() {
 	var sum, squares compensated
+	var buffer [sumBlock]float64
 	var largest uint64 // the bits of non-negative floats order as the floats do
-	for start := 0; start < len(x.cells); start += sumBlock {
+	for start := 0; start < x.Len(); start += sumBlock {
 		var blockSum, blockSquares float64
-		for i, v := range x.cells[start:min(start+sumBlock, len(x.cells))] {
+		for i, v := range x.cells.span(buffer[:], start, min(start+sumBlock, x.Len())) {
 			if math.IsNaN(v) {
 				x.markMissing(start + i)
 				continue
@@ -36,7 +37,7 @@ func (x *Dense) summarize() {
 	s := &x.summary
 	s.MaxAbs = math.Float64frombits(largest)
 	s.SumSquares = squares.total()
-	s.Mean = sum.total() / float64(max(1, len(x.cells)-s.Missing))
+	s.Mean = sum.total() / float64(max(1, x.Len()-s.Missing))
 	if s.Missing > 0 {
 		x.fillGaps()
 	}
@@ -44,20 +45,30 @@ func (x *Dense) summarize() {
 
 func (x *Dense) markMissing(offset int) {
 	if x.missing == nil {
-		x.missing = make([]uint64, (len(x.cells)+63)/64)
+		x.missing = make([]uint64, (x.Len()+63)/64)
 	}
 	x.missing[offset>>6] |= 1 << (offset & 63)
 	x.summary.Missing++
 }
 
 func (x *Dense) fillGaps() {
+	if x.cells.Narrow != nil {
+		x.summary.Mean = float64(float32(x.summary.Mean)) // the fit must know exactly what the gaps hold
+	}
 	mean := x.summary.Mean
-	for gap := range x.Gaps(0, len(x.cells)) {
-		x.cells[gap] = mean
+	for gap := range x.Gaps(0, x.Len()) {
+		if x.cells.Narrow != nil {
+			x.cells.Narrow[gap] = float32(mean)
+		} else {
+			x.cells.Wide[gap] = mean
+		}
 	}
 	var spread compensated
-	for _, v := range x.cells {
-		spread.add((v - mean) * (v - mean))
+	var buffer [sumBlock]float64
+	for start := 0; start < x.Len(); start += sumBlock {
+		for _, v := range x.cells.span(buffer[:], start, min(start+sumBlock, x.Len())) {
+			spread.add((v - mean) * (v - mean))
+		}
 	}
 	x.summary.Spread = spread.total()
 }

@@ -3,6 +3,8 @@ package contract
 import (
 	"slices"
 	"sync"
+
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // Batcher is a Passer for several fits of one tensor, each in its own goroutine. It holds their requests until all
@@ -16,7 +18,7 @@ type Batcher struct {
 	members int
 	waiting []waiter
 	served  sync.Cond
-	cells   []float64
+	cells   tensor.Storage
 }
 
 type waiter struct {
@@ -44,7 +46,7 @@ func (b *Batcher) Leave() {
 }
 
 // Pass implements Passer.
-func (b *Batcher) Pass(cells []float64, v View, r Request) {
+func (b *Batcher) Pass(cells tensor.Storage, v View, r Request) {
 	<-b.cores
 	defer b.Enter()
 	b.mu.Lock()

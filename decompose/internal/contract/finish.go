@@ -112,7 +112,7 @@ func (f *finisher) contract(dst, cells, v []float64, fromLeft bool) {
 			view = View{1, len(v), len(dst)}
 		}
 		g := newGrid(f.kernel, view, 1)
-		g.serve(f.kernel, cells, request[:], 0, g.panels)
+		g.serve(f.kernel, &tensor.Storage{Wide: cells}, request[:], 0, g.panels)
 	}
 }
 

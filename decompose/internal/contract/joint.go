@@ -10,7 +10,7 @@ import (
 // matrix, and multiplies that from the right and from the left at once.
 type Joint struct {
 	finisher
-	cells []float64
+	cells tensor.Storage
 	split int
 	grid  grid
 	task  pool.Task
@@ -25,7 +25,7 @@ type Joint struct {
 func NewJoint(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense) *Joint {
 	const longestRow = 1 << 13 // whole rows read fastest
 	shape := x.Shape()
-	j := &Joint{cells: x.Filled(), split: Split(shape)}
+	j := &Joint{cells: x.Storage(), split: Split(shape)}
 	rows, columns := shape[:j.split].Cells(), shape[j.split:].Cells()
 	j.init(k, workers, shape, 1, 0)
 	j.grid = rowGrid(View{rows, columns, 1}, longestRow, 4*longestRow)
@@ -90,8 +90,8 @@ func (j *Joint) multiplyShare(_, share int) {
 	rowSums, columnSums := j.rows.Row(0), j.shares.Row(share)
 	clear(rowSums[from*j.grid.width : min(to*j.grid.width, len(rowSums))])
 	clear(columnSums)
-	for b, next := range j.grid.walk(j.cells, from, to) {
-		j.kernel.Both(rowSums[b.column:][:b.Rows], columnSums[b.k:][:b.Cols], j.left[b.column:][:b.Rows], j.right[b.k:][:b.Cols], b.Matrix,
-			next)
+	for b, next := range j.grid.walk(&j.cells, from, to) {
+		rows, columns := rowSums[b.column:][:b.Rows], columnSums[b.k:][:b.Cols]
+		j.kernel.Both(rows, columns, j.left[b.column:][:b.Rows], j.right[b.k:][:b.Cols], b.Cells, next)
 	}
 }

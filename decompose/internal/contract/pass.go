@@ -2,9 +2,11 @@ package contract
 
 import (
 	"iter"
+	"unsafe"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
 	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // View reads cells as an Outer × Depth × Inner array.
@@ -17,7 +19,7 @@ type Request struct{ Dst, Weights kernel.Matrix }
 
 // Passer reads a tensor once to serve a request.
 type Passer interface {
-	Pass(cells []float64, v View, r Request)
+	Pass(cells tensor.Storage, v View, r Request)
 }
 
 const (
@@ -81,30 +83,30 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // block is a piece of the tensor, with the part of the weights and of the result that it meets.
 type block struct {
-	kernel.Matrix
+	kernel.Cells
 	form            kernel.Form
 	k, depth        int
 	column, columns int
 }
 
-func (g *grid) block(cells []float64, panel, i int) block {
+func (g *grid) block(cells *tensor.Storage, panel, i int) block {
 	b := block{k: i * g.depth}
 	b.depth = min(g.depth, g.Depth-b.k)
 	if g.Inner == 1 {
 		b.form, b.column = kernel.ABt, panel*g.width
 		b.columns = min(g.width, g.Outer-b.column)
-		b.Matrix = kernel.Matrix{Data: cells[b.column*g.Depth+b.k:], Rows: b.columns, Cols: b.depth, Stride: g.Depth}
+		b.Cells = kernel.CellsAt(cells, b.column*g.Depth+b.k, b.columns, b.depth, g.Depth)
 		return b
 	}
 	o, j := panel/g.across, panel%g.across*g.width
 	b.column, b.columns = o*g.Inner+j, min(g.width, g.Inner-j)
-	b.Matrix = kernel.Matrix{Data: cells[(o*g.Depth+b.k)*g.Inner+j:], Rows: b.depth, Cols: b.columns, Stride: g.Inner}
+	b.Cells = kernel.CellsAt(cells, (o*g.Depth+b.k)*g.Inner+j, b.depth, b.columns, g.Inner)
 	return b
 }
 
-// walk yields the blocks of some panels, each with the cells at which the next begins, if there is one.
-func (g *grid) walk(cells []float64, from, to int) iter.Seq2[block, []float64] {
-	return func(yield func(block, []float64) bool) {
+// walk yields the blocks of some panels, each with the address at which the next begins, if there is one.
+func (g *grid) walk(cells *tensor.Storage, from, to int) iter.Seq2[block, unsafe.Pointer] {
+	return func(yield func(block, unsafe.Pointer) bool) {
 		b := g.block(cells, from, 0)
 		for panel, i := from, 1; ; i++ {
 			if i == g.blocks {
@@ -114,7 +116,7 @@ func (g *grid) walk(cells []float64, from, to int) iter.Seq2[block, []float64] {
 			if panel < to {
 				next = g.block(cells, panel, i)
 			}
-			if !yield(b, next.Data) || panel == to {
+			if !yield(b, next.Address()) || panel == to {
 				return
 			}
 			b = next
@@ -123,9 +125,9 @@ func (g *grid) walk(cells []float64, from, to int) iter.Seq2[block, []float64] {
 }
 
 // serve computes some panels for every request, each block while it is in the cache.
-func (g *grid) serve(k kernel.Kernel, cells []float64, requests []Request, from, to int) {
+func (g *grid) serve(k kernel.Kernel, cells *tensor.Storage, requests []Request, from, to int) {
 	for b, next := range g.walk(cells, from, to) {
-		p := kernel.Product{Form: b.form, B: b.Matrix, Accumulate: b.k > 0, Next: next, Parts: len(requests)}
+		p := kernel.Product{Form: b.form, B: b.Matrix, Narrow: b.Narrow, Accumulate: b.k > 0, Next: next, Parts: len(requests)}
 		for part := range requests {
 			r := &requests[part]
 			p.Part = part
@@ -143,7 +145,7 @@ type Runner struct {
 	task   pool.Task
 
 	grid     grid
-	cells    []float64
+	cells    tensor.Storage
 	requests []Request
 	tasks    int
 }
@@ -153,18 +155,18 @@ func NewRunner(k kernel.Kernel, workers *pool.Pool) *Runner {
 	r := &Runner{kernel: k, pool: workers}
 	r.task = func(_, i int) {
 		from, to := pool.Part(r.grid.panels, r.tasks, i)
-		r.grid.serve(r.kernel, r.cells, r.requests, from, to)
+		r.grid.serve(r.kernel, &r.cells, r.requests, from, to)
 	}
 	return r
 }
 
 // Pass implements Passer.
-func (r *Runner) Pass(cells []float64, v View, request Request) {
+func (r *Runner) Pass(cells tensor.Storage, v View, request Request) {
 	r.requests = append(r.requests[:0], request)
 	r.run(cells, v)
 }
 
-func (r *Runner) run(cells []float64, v View) {
+func (r *Runner) run(cells tensor.Storage, v View) {
 	work := 0
 	for _, request := range r.requests {
 		work += v.cells() * max(request.Dst.Rows, 4) // reading a cell costs about four multiplications

@@ -20,7 +20,7 @@ func (p *partial) serves(f Factors, mode int) bool {
 // Tree computes MTTKRPs, keeping partial products for as long as their factors stay the same.
 type Tree struct {
 	finisher
-	cells  []float64
+	cells  tensor.Storage
 	passer Passer
 	plan   plan
 
@@ -30,7 +30,7 @@ type Tree struct {
 
 // NewTree plans for a tensor and a rank. It allocates all that it will need.
 func NewTree(k kernel.Kernel, workers *pool.Pool, passer Passer, x *tensor.Dense, rank int) *Tree {
-	tree := &Tree{cells: x.Filled(), passer: passer, plan: choosePlan(k, x.Shape(), rank)}
+	tree := &Tree{cells: x.Storage(), passer: passer, plan: choosePlan(k, x.Shape(), rank)}
 	slots, spare, weights := tree.plan.widths(x.Shape())
 	tree.init(k, workers, x.Shape(), rank, weights)
 	for i, width := range slots {

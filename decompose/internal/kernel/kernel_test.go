@@ -6,8 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // padded returns a random matrix with NaN on every side, so that a stray read or write shows.
@@ -51,7 +54,7 @@ func randomProduct(rng *rand.Rand, form Form, height, width, depth int) (p Produ
 		want.Add(want, dense(p.Dst))
 	}
 	if rng.IntN(2) == 0 {
-		p.Next, p.Part, p.Parts = p.B.Data[len(p.B.Data)-1:], 2, 3
+		p.Next, p.Part, p.Parts = unsafe.Pointer(&p.B.Data[len(p.B.Data)-1]), 2, 3
 	}
 	return p, backing, want
 }
@@ -103,11 +106,49 @@ func TestBothAtEveryHeightAndTail(t *testing.T) {
 			columns.Mul(dense(byRow.Slice(1, 2)), dense(b))
 			wantRows.Add(wantRows, &rows)
 			wantColumns.Add(wantColumns, &columns)
-			k.Both(byRow.Row(0), byColumn.Row(0), byRow.Row(1), byColumn.Row(1), b, nil)
+			k.Both(byRow.Row(0), byColumn.Row(0), byRow.Row(1), byColumn.Row(1), Cells{Matrix: b}, nil)
 			if !mat.EqualApprox(dense(byRow.Slice(0, 1)), wantRows, 1e-12) ||
 				!mat.EqualApprox(dense(byColumn.Slice(0, 1)), wantColumns, 1e-12) ||
 				len(slices.DeleteFunc(slices.Concat(rowBacking, columnBacking), math.IsNaN)) != 2*(height+width) {
 				t.Fatalf("%d×%d: differs from gonum, or wrote outside", height, width)
+			}
+		}
+	})
+}
+
+// narrowed rounds a matrix to float32, and returns it in that precision too, with the NaN around it.
+func narrowed(m Matrix) Cells {
+	storage := tensor.Storage{Narrow: make([]float32, len(m.Data))}
+	for i, v := range m.Data {
+		storage.Narrow[i] = float32(v)
+		m.Data[i] = float64(storage.Narrow[i])
+	}
+	return CellsAt(&storage, 0, m.Rows, m.Cols, m.Stride)
+}
+
+func TestNarrowCellsGiveTheSameBits(t *testing.T) {
+	eachKernel(t, func(t *testing.T, k Kernel, rng *rand.Rand) {
+		for size := range 14 * 70 {
+			height, n := 1+size/70, 1+size%70
+			for i, form := range []Form{AB, ABt, AB, ABt} {
+				sizes := []int{n, 1 + rng.IntN(9)}
+				p, _, _ := randomProduct(rng, form, height, sizes[i/2], sizes[1-i/2])
+				b, twin := narrowed(p.B), p
+				twin.Dst.Data, twin.B, twin.Narrow = slices.Clone(p.Dst.Data), b.Matrix, b.Narrow
+				k.Do(&p)
+				if k.Do(&twin); !mat.Equal(dense(p.Dst), dense(twin.Dst)) {
+					t.Fatalf("form %d, %d×%v: the precisions differ", form, height, sizes)
+				}
+			}
+			b, _ := padded(rng, height, n)
+			left, right := dense(b).ColView(0), dense(b).RawRowView(0)
+			var sums [2][]float64
+			for i, cells := range []Cells{narrowed(b), {Matrix: b}} {
+				sums[i] = make([]float64, height+n)
+				k.Both(sums[i][:height], sums[i][height:], mat.Col(nil, 0, left), right, cells, nil)
+			}
+			if !slices.Equal(sums[0], sums[1]) {
+				t.Fatalf("both ways, %d×%d: the precisions differ", height, n)
 			}
 		}
 	})

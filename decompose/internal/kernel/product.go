@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 	"unsafe"
+
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 const cellBytes = 8
@@ -21,11 +23,12 @@ const (
 type Product struct {
 	Form       Form
 	Dst, A, B  Matrix
-	Accumulate bool // add to Dst
+	Narrow     *float32 // if set, the first of B's cells, in place of its Data; see Cells
+	Accumulate bool     // add to Dst
 
 	// Next begins the block that will follow B, and is fetched from memory meanwhile. Products that
 	// share B each fetch their own Part of so many Parts, so that memory is busy all the time.
-	Next        []float64
+	Next        unsafe.Pointer
 	Part, Parts int
 }
 
@@ -66,20 +69,23 @@ func (k Kernel) Normalize(v []float64) float64 {
 
 // tile is the assembly's argument: a few rows of a product. Strides are in bytes.
 type tile struct {
-	dst, a, b                          *float64
-	left, columns                      *float64 // for Both
+	dst, a                             *float64
+	b                                  unsafe.Pointer // to float64 cells, or to float32 ones if narrow
+	left, columns                      *float64       // for Both
 	height, width, depth               int
 	dstStride, aStride, aStep, bStride int
 	accumulate                         int
 	ahead                              uintptr // only prefetched, so it may point anywhere
 	aheadStep                          int     // how far ahead moves for each vector along b
+	narrow                             bool
 }
 
 // Do computes the product, in tiles of nearly equal height.
 func (k Kernel) Do(p *Product) {
 	var t tile
-	t.dst, t.a, t.b = p.Dst.first(), p.A.first(), p.B.first()
-	t.ahead = uintptr(unsafe.Pointer(t.b))
+	t.dst, t.a = p.Dst.first(), p.A.first()
+	b, bBytes := locate(&p.B, p.Narrow)
+	t.b, t.ahead, t.bStride, t.narrow = b, uintptr(b), p.B.Stride*bBytes, p.Narrow != nil
 	p.measure(&t)
 	rows, most := p.Dst.Rows, limits[k].mulHeight
 	if p.Form == ABt {
@@ -91,9 +97,9 @@ func (k Kernel) Do(p *Product) {
 	}
 	if p.Next != nil {
 		parts := max(p.Parts, 1) * tiles
-		share = p.B.Cols * cellBytes / parts
-		t.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(p.Next))) + uintptr(p.Part*tiles*share)
-		t.aheadStep = (k.Lanes()*cellBytes + parts - 1) / parts
+		share = p.B.Cols * bBytes / parts
+		t.ahead = uintptr(p.Next) + uintptr(p.Part*tiles*share)
+		t.aheadStep = (k.Lanes()*bBytes + parts - 1) / parts
 	}
 	for ; tiles > 1; tiles-- {
 		t.height = (rows + tiles - 1) / tiles
@@ -107,10 +113,17 @@ func (k Kernel) Do(p *Product) {
 	k.run(&t, p.Form)
 }
 
+// locate returns the address of b's first cell, and the size of its cells.
+func locate(b *Matrix, narrow *float32) (first unsafe.Pointer, bytes int) {
+	if narrow != nil {
+		return unsafe.Pointer(narrow), cellBytes / 2
+	}
+	return unsafe.Pointer(b.first()), cellBytes
+}
+
 // measure checks the shapes, which the assembly trusts, and fills in the sizes that all tiles share.
 func (p *Product) measure(t *tile) {
 	t.dstStride = p.Dst.Stride * cellBytes
-	t.bStride = p.B.Stride * cellBytes
 	t.aStride, t.aStep = p.A.Stride*cellBytes, cellBytes
 	height, depth := p.A.Rows, p.A.Cols
 	t.depth, t.width = p.B.Rows, p.B.Cols
@@ -129,4 +142,4 @@ func (p *Product) measure(t *tile) {
 	}
 }
 
-func step(p *float64, bytes int) *float64 { return (*float64)(unsafe.Add(unsafe.Pointer(p), bytes)) }
+func step[T tensor.Cell](p *T, bytes int) *T { return (*T)(unsafe.Add(unsafe.Pointer(p), bytes)) }

@@ -16,21 +16,47 @@ func Available() []Kernel {
 }
 
 func (k Kernel) run(t *tile, form Form) {
-	switch {
-	case k == AVX512 && form == bothWays:
-		bothAVX512(t)
-	case k == AVX2 && form == bothWays:
-		bothAVX2(t)
-	case k == AVX512 && form == ABt:
-		dotAVX512(t)
-	case k == AVX512:
-		mulAVX512(t)
-	case k == AVX2 && form == ABt:
-		dotAVX2(t)
-	case k == AVX2:
-		mulAVX2(t)
+	switch k {
+	case AVX512:
+		t.runAVX512(form)
+	case AVX2:
+		t.runAVX2(form)
 	default:
 		t.runGo(form)
+	}
+}
+
+func (t *tile) runAVX512(form Form) {
+	switch {
+	case t.narrow && form == bothWays:
+		bothNarrowAVX512(t)
+	case t.narrow && form == ABt:
+		dotNarrowAVX512(t)
+	case t.narrow:
+		mulNarrowAVX512(t)
+	case form == bothWays:
+		bothAVX512(t)
+	case form == ABt:
+		dotAVX512(t)
+	default:
+		mulAVX512(t)
+	}
+}
+
+func (t *tile) runAVX2(form Form) {
+	switch {
+	case t.narrow && form == bothWays:
+		bothNarrowAVX2(t)
+	case t.narrow && form == ABt:
+		dotNarrowAVX2(t)
+	case t.narrow:
+		mulNarrowAVX2(t)
+	case form == bothWays:
+		bothAVX2(t)
+	case form == ABt:
+		dotAVX2(t)
+	default:
+		mulAVX2(t)
 	}
 }
 
@@ -68,3 +94,21 @@ func bothAVX2(t *tile)
 
 //go:noescape
 func gatherAVX2(t *gathering)
+
+//go:noescape
+func mulNarrowAVX512(t *tile)
+
+//go:noescape
+func dotNarrowAVX512(t *tile)
+
+//go:noescape
+func bothNarrowAVX512(t *tile)
+
+//go:noescape
+func mulNarrowAVX2(t *tile)
+
+//go:noescape
+func dotNarrowAVX2(t *tile)
+
+//go:noescape
+func bothNarrowAVX2(t *tile)

@@ -9,6 +9,12 @@ func (k Kernel) run(t *tile, form Form) {
 	switch {
 	case k == Go:
 		t.runGo(form)
+	case t.narrow && form == bothWays:
+		bothNarrowNEON(t)
+	case t.narrow && form == ABt:
+		dotNarrowNEON(t)
+	case t.narrow:
+		mulNarrowNEON(t)
 	case form == bothWays:
 		bothNEON(t)
 	case form == ABt:
@@ -37,3 +43,12 @@ func bothNEON(t *tile)
 
 //go:noescape
 func gatherNEON(t *gathering)
+
+//go:noescape
+func mulNarrowNEON(t *tile)
+
+//go:noescape
+func dotNarrowNEON(t *tile)
+
+//go:noescape
+func bothNarrowNEON(t *tile)

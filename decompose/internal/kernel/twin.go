@@ -1,19 +1,32 @@
 package kernel
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
+)
 
 // The plain-Go twins of the assembly.
 
 // cells returns n cells from so many bytes after p.
-func cells(p *float64, bytes, n int) []float64 { return unsafe.Slice(step(p, bytes), n) }
+func cells[T tensor.Cell](p *T, bytes, n int) []T { return unsafe.Slice(step(p, bytes), n) }
 
-// runGo keeps four sums in registers at a time. Both forms are one loop, with the steps through b swapped.
 func (t *tile) runGo(form Form) {
-	if form == bothWays {
-		t.bothGo()
-		return
+	switch {
+	case t.narrow && form == bothWays:
+		bothGo[float32](t)
+	case t.narrow:
+		productGo[float32](t, form)
+	case form == bothWays:
+		bothGo[float64](t)
+	default:
+		productGo[float64](t, form)
 	}
-	along, down := cellBytes, t.bStride
+}
+
+// productGo keeps four sums in registers at a time. Both forms are one loop, with the steps through b swapped.
+func productGo[T tensor.Cell](t *tile, form Form) {
+	along, down := int(unsafe.Sizeof(T(0))), t.bStride
 	if form == ABt {
 		along, down = down, along
 	}
@@ -26,19 +39,20 @@ func (t *tile) runGo(form Form) {
 				copy(sums[:], dst[j:])
 			}
 			// Past the last column, that column is read again and the sums are dropped.
-			t.addFour(&sums, a, step(t.b, j*along), min(1, n-1)*along, min(2, n-1)*along, (n-1)*along, down)
+			addFour(t, &sums, a, step((*T)(t.b), j*along), min(1, n-1)*along, min(2, n-1)*along, (n-1)*along, down)
 			copy(dst[j:], sums[:n])
 		}
 	}
 }
 
-func (t *tile) bothGo() {
+func bothGo[T tensor.Cell](t *tile) {
 	rows := cells(t.dst, 0, t.width)
 	right := cells(t.a, 0, t.depth)
 	columns := cells(t.columns, 0, t.depth)
 	for i, weight := range cells(t.left, 0, t.width) {
 		sum := 0.0
-		for j, v := range cells(t.b, i*t.bStride, t.depth) {
+		for j, v := range cells((*T)(t.b), i*t.bStride, t.depth) {
+			v := float64(v)
 			sum += v * right[j]
 			columns[j] += weight * v
 		}
@@ -46,14 +60,14 @@ func (t *tile) bothGo() {
 	}
 }
 
-func (t *tile) addFour(sums *[4]float64, a, b *float64, second, third, fourth, down int) {
+func addFour[T tensor.Cell](t *tile, sums *[4]float64, a *float64, b *T, second, third, fourth, down int) {
 	s0, s1, s2, s3 := sums[0], sums[1], sums[2], sums[3]
 	for k := range t.depth {
 		v, row := *step(a, k*t.aStep), step(b, k*down)
-		s0 += v * *row
-		s1 += v * *step(row, second)
-		s2 += v * *step(row, third)
-		s3 += v * *step(row, fourth)
+		s0 += v * float64(*row)
+		s1 += v * float64(*step(row, second))
+		s2 += v * float64(*step(row, third))
+		s3 += v * float64(*step(row, fourth))
 	}
 	*sums = [4]float64{s0, s1, s2, s3}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
 	"github.com/tpipe-dev/tpipe/decompose/internal/pool"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 // panel is a copy of part of an unfolding that fits the cache, with the short side along its rows.
@@ -27,38 +28,44 @@ func (u *Unfolding) newPanel(from, width int) *panel {
 
 // pack copies so much of the long side.
 func (p *panel) pack(from, depth int) kernel.Matrix {
-	m, rows, cells := p.Slice(0, depth), p.rows[:depth], p.u.cells
+	m, rows, cells := p.Slice(0, depth), p.rows[:depth], &p.u.cells
 	p.u.long.offsets(rows, from)
 	if first := p.columns[0]; p.columns[m.Cols-1] == first+m.Cols-1 {
 		for k, offset := range rows {
-			copy(m.Row(k), cells[first+offset:])
+			p.u.kernel.Widen(m.Row(k), cells, first+offset)
 		}
-		return m
+	} else if cells.Narrow != nil {
+		transpose(m, cells.Narrow, rows, p.columns)
+	} else {
+		transpose(m, cells.Wide, rows, p.columns)
 	}
-	// A cache line of the panel at a time, which reads eight streams of the tensor at once.
+	return m
+}
+
+// transpose fills a cache line of the panel at a time, which reads eight streams of the tensor at once.
+func transpose[T tensor.Cell](m kernel.Matrix, cells []T, rows, columns []int) {
 	const line = 8
 	j := 0
 	for ; j+line <= m.Cols; j += line {
-		c := [line]int(p.columns[j:])
+		c := [line]int(columns[j:])
 		for k, offset := range rows {
 			dst, src := (*[line]float64)(m.Data[k*m.Stride+j:]), cells[offset:]
-			dst[0], dst[1], dst[2], dst[3] = src[c[0]], src[c[1]], src[c[2]], src[c[3]]
-			dst[4], dst[5], dst[6], dst[7] = src[c[4]], src[c[5]], src[c[6]], src[c[7]]
+			dst[0], dst[1], dst[2], dst[3] = float64(src[c[0]]), float64(src[c[1]]), float64(src[c[2]]), float64(src[c[3]])
+			dst[4], dst[5], dst[6], dst[7] = float64(src[c[4]]), float64(src[c[5]]), float64(src[c[6]]), float64(src[c[7]])
 		}
 	}
 	for ; j < m.Cols; j++ {
 		for k, offset := range rows {
-			m.Set(k, j, cells[p.columns[j]+offset])
+			m.Set(k, j, float64(cells[columns[j]+offset]))
 		}
 	}
-	return m
 }
 
 // shares returns into how many ranges the long side is cut, if each needs so many cells of its own.
 // It does not depend on the team, so neither do the sums.
 func (u *Unfolding) shares(cells int) int {
 	const most, leastCells, budget = 16, 1 << 17, 1 << 22
-	return max(1, min(most, len(u.cells)/leastCells, u.long.length, budget/max(cells, 1)))
+	return max(1, min(most, u.cells.Len()/leastCells, u.long.length, budget/max(cells, 1)))
 }
 
 // walk yields the start and depth of each panel in one share of the long side.

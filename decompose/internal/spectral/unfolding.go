@@ -26,7 +26,7 @@ func (s side) offsets(dst []int, from int) {
 // Unfolding is a tensor read as a matrix with a row for each slice of one mode. It is safe for concurrent use.
 type Unfolding struct {
 	kernel      kernel.Kernel
-	cells       []float64
+	cells       tensor.Storage
 	short, long side
 	tall        bool          // the mode is the long side
 	gram        kernel.Matrix // of the short side; empty if it would take too much memory
@@ -44,7 +44,7 @@ func Unfold(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, mode int) *Unf
 func newUnfolding(k kernel.Kernel, x *tensor.Dense, mode int) *Unfolding {
 	n := x.Shape()[mode]
 	outer, inner := x.Shape().Around(mode)
-	u := &Unfolding{kernel: k, cells: x.Filled(), short: side{n, n, inner, 0}, long: side{outer * inner, inner, 1, n * inner}}
+	u := &Unfolding{kernel: k, cells: x.Storage(), short: side{n, n, inner, 0}, long: side{outer * inner, inner, 1, n * inner}}
 	if u.tall = n > outer*inner; u.tall {
 		u.short, u.long = u.long, u.short
 	}

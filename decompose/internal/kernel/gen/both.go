@@ -1,11 +1,11 @@
 package main
 
 // both emits dst += b·a and columns += left·b for vectors, reading each cell of b once. It walks b as dot does.
-func both(m machine) {
-	m.begin("both" + m.target().name)
+func both(m machine, p precision) {
+	m.begin(p.name("both") + m.target().name)
 	beginDot(m)
 	for _, height := range []int{4, 1} {
-		while(m, left, height, func() { bothStrip(m, sums{1, height}) })
+		while(m, left, height, func() { bothStrip(m, p, sums{1, height}) })
 	}
 	m.ret()
 }
@@ -15,7 +15,7 @@ const (
 	bothColumns
 )
 
-func bothStrip(m machine, s sums) {
+func bothStrip(m machine, p precision, s sums) {
 	weight := s.spare // of each row
 	right, columns, cell := weight(s.width), weight(s.width+1), weight(s.width+2)
 	m.get(b, "tile_left")
@@ -30,7 +30,7 @@ func bothStrip(m machine, s sums) {
 		m.load(right, at(bothRight, 0), e)
 		m.load(columns, at(bothColumns, 0), e)
 		for r := range s.width {
-			m.load(cell, rowOfB(b, r), e)
+			p.load(m, cell, rowOfB(b, r), e)
 			if e == whole {
 				m.prefetch(rowOfB(ahead, r))
 			}
@@ -38,8 +38,9 @@ func bothStrip(m machine, s sums) {
 			m.fma(columns, cell, weight(r))
 		}
 		m.store(at(bothColumns, 0), columns, e)
-		for _, p := range []reg{b, ahead, bothRight, bothColumns} {
-			m.addConst(p, m.target().vectorBytes())
-		}
+		m.addConst(b, p.vectorBytes(m))
+		m.addConst(ahead, p.vectorBytes(m))
+		m.addConst(bothRight, m.target().vectorBytes())
+		m.addConst(bothColumns, m.target().vectorBytes())
 	})
 }

@@ -67,18 +67,18 @@ func eachRowOfDst(m machine, height int, column reg, body func(r int)) {
 }
 
 // mul emits dst (+)= a·b. Vectors run along the rows of b, and cells of a are broadcast.
-func mul(m machine) {
+func mul(m machine, p precision) {
 	t := m.target()
-	specialize(m, "mul", "tile_height", t.vectors*3/8, func(height int) {
+	specialize(m, p.name("mul"), "tile_height", t.vectors*3/8, func(height int) {
 		beginTile(m)
 		m.get(mulAStep, "tile_aStep")
 		m.set(mulColumn, 0)
 		width := min(4, (t.vectors-1)/(height+1))
-		while(m, left, width*t.lanes, func() { mulStrip(m, sums{height, width}, whole) })
-		while(m, left, t.lanes, func() { mulStrip(m, sums{height, 1}, whole) })
+		while(m, left, width*t.lanes, func() { mulStrip(m, p, sums{height, width}, whole) })
+		while(m, left, t.lanes, func() { mulStrip(m, p, sums{height, 1}, whole) })
 		ifAny(m, left, func() {
 			m.setTail(left, count)
-			mulStrip(m, sums{height, 1}, tail)
+			mulStrip(m, p, sums{height, 1}, tail)
 		}, nil)
 	})
 }
@@ -90,7 +90,7 @@ const (
 )
 
 // mulStrip computes as many columns as the accumulators hold, through the whole depth.
-func mulStrip(m machine, s sums, e extent) {
+func mulStrip(m machine, p precision, s sums, e extent) {
 	size := m.target().vectorBytes()
 	eachSum := func(do func(vec, addr)) {
 		eachRowOfDst(m, s.height, mulColumn, func(r int) {
@@ -105,10 +105,14 @@ func mulStrip(m machine, s sums, e extent) {
 	a := rowsOfA{mulRows, s.height}
 	a.reset(m)
 	m.get(b, "tile_b")
-	m.add(b, mulColumn)
+	m.move(count, mulColumn)
+	if p == narrow {
+		m.halve(count)
+	}
+	m.add(b, count)
 	m.move(ahead, aheadStart)
 	m.get(count, "tile_depth")
-	times(m, count, func() { mulStep(m, s, a, e) })
+	times(m, count, func() { mulStep(m, p, s, a, e) })
 
 	eachSum(func(v vec, a addr) { m.store(a, v, e) })
 	m.addConst(mulColumn, s.width*size)
@@ -118,10 +122,10 @@ func mulStrip(m machine, s sums, e extent) {
 	}
 }
 
-func mulStep(m machine, s sums, a rowsOfA, e extent) {
-	size := m.target().vectorBytes()
+func mulStep(m machine, p precision, s sums, a rowsOfA, e extent) {
+	size := p.vectorBytes(m)
 	for c := range s.width {
-		m.load(s.spare(c), at(b, c*size), e)
+		p.load(m, s.spare(c), at(b, c*size), e)
 	}
 	for offset := 0; offset < s.width*size; offset += lineBytes {
 		m.prefetch(at(ahead, offset))
@@ -134,17 +138,17 @@ func mulStep(m machine, s sums, a rowsOfA, e extent) {
 	}
 	m.add(b, bStride)
 	m.add(ahead, bStride)
-	for p := a.first; p < a.end(); p++ {
-		m.add(p, mulAStep)
+	for row := a.first; row < a.end(); row++ {
+		m.add(row, mulAStep)
 	}
 }
 
 // dot emits dst (+)= a·bᵀ. Vectors run along the rows of both, and are summed at the end.
-func dot(m machine) {
-	specialize(m, "dot", "tile_height", (m.target().vectors-1)/5, func(height int) {
+func dot(m machine, p precision) {
+	specialize(m, p.name("dot"), "tile_height", (m.target().vectors-1)/5, func(height int) {
 		beginDot(m)
 		for _, width := range []int{4, 1} {
-			while(m, left, width, func() { dotStrip(m, sums{height, width}) })
+			while(m, left, width, func() { dotStrip(m, p, sums{height, width}) })
 		}
 	})
 }
@@ -168,14 +172,14 @@ const (
 )
 
 // dotStrip multiplies the rows of a by as many rows of b as the accumulators hold.
-func dotStrip(m machine, s sums) {
+func dotStrip(m machine, p precision, s sums) {
 	a := rowsOfA{dotRows, s.height}
 	a.reset(m)
 	alongRows(m, s, func(e extent) {
 		if e == whole {
-			dotStep(m, s, a)
+			dotStep(m, p, s, a)
 		} else {
-			dotTail(m, s, a)
+			dotTail(m, p, s, a)
 		}
 	})
 }
@@ -219,31 +223,30 @@ func rowOfB(base reg, c int) addr {
 	return addr{base: base, index: bStride, scale: c}
 }
 
-func dotStep(m machine, s sums, a rowsOfA) {
+func dotStep(m machine, p precision, s sums, a rowsOfA) {
 	for r := range s.height {
 		m.load(s.spare(r), a.row(r), whole)
 	}
 	for c := range s.width {
-		m.load(s.spare(s.height), rowOfB(b, c), whole)
+		p.load(m, s.spare(s.height), rowOfB(b, c), whole)
 		m.prefetch(rowOfB(ahead, c))
 		for r := range s.height {
 			m.fma(s.at(r, c), s.spare(r), s.spare(s.height))
 		}
 	}
-	size := m.target().vectorBytes()
-	m.addConst(b, size)
+	m.addConst(b, p.vectorBytes(m))
 	m.add(ahead, dotAheadStep)
-	for p := a.first; p < a.end(); p++ {
-		m.addConst(p, size)
+	for row := a.first; row < a.end(); row++ {
+		m.addConst(row, m.target().vectorBytes())
 	}
 }
 
 // dotTail holds one row of a at a time, which leaves a register for the tail's mask.
-func dotTail(m machine, s sums, a rowsOfA) {
+func dotTail(m machine, p precision, s sums, a rowsOfA) {
 	for r := range s.height {
 		m.load(s.spare(0), a.row(r), tail)
 		for c := range s.width {
-			m.load(s.spare(1), rowOfB(b, c), tail)
+			p.load(m, s.spare(1), rowOfB(b, c), tail)
 			m.fma(s.at(r, c), s.spare(0), s.spare(1))
 		}
 	}

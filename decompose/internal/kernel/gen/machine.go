@@ -30,6 +30,34 @@ const (
 	tail  extent = true // the lanes that setTail chose; a load zeroes the others
 )
 
+// precision is the size in bytes of a cell of the matrix b. Narrow cells are widened as they are loaded, which is
+// exact, so both give the same sums.
+type precision int
+
+const (
+	wide   precision = cellBytes
+	narrow precision = cellBytes / 2
+)
+
+// name returns that of a kernel's variant.
+func (p precision) name(kernel string) string {
+	if p == narrow {
+		return kernel + "Narrow"
+	}
+	return kernel
+}
+
+// vectorBytes returns how far a vector reaches along a row of b.
+func (p precision) vectorBytes(m machine) int { return m.target().lanes * int(p) }
+
+func (p precision) load(m machine, dst vec, src addr, e extent) {
+	if p == narrow {
+		m.widen(dst, src, e)
+	} else {
+		m.load(dst, src, e)
+	}
+}
+
 // target is what a kernel must know of a processor.
 type target struct {
 	name    string
@@ -49,6 +77,7 @@ type machine interface {
 	set(dst reg, n int)
 	move(dst, src reg)
 	add(dst, src reg)
+	halve(dst reg)
 	addConst(dst reg, n int)
 	mulField(dst reg, f field)
 	load32(dst reg, src addr)
@@ -64,6 +93,7 @@ type machine interface {
 	prefetch(a addr)
 	zero(v vec)
 	load(dst vec, src addr, e extent)
+	widen(dst vec, src addr, e extent) // loads float32 cells
 	store(dst addr, src vec, e extent)
 	broadcast(dst vec, src addr)
 	addFrom(dst vec, src addr, scratch vec)

@@ -11,9 +11,11 @@ import (
 func main() {
 	x86, arm := newX86File(), newNEON()
 	for _, m := range []machine{avx512{x86}, avx2{x86}, arm} {
-		mul(m)
-		dot(m)
-		both(m)
+		for _, p := range []precision{wide, narrow} {
+			mul(m, p)
+			dot(m, p)
+			both(m, p)
+		}
 		gather(m)
 	}
 	write("../tile_amd64.s", x86.text())

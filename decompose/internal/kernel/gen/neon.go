@@ -41,6 +41,7 @@ func (n *neon) get(dst reg, f field)     { n.emit("MOVD %s(R0), R%d", f, dst) }
 func (n *neon) set(dst reg, v int)       { n.emit("MOVD $%d, R%d", v, dst) }
 func (n *neon) move(dst, src reg)        { n.emit("MOVD R%d, R%d", src, dst) }
 func (n *neon) add(dst, src reg)         { n.emit("ADD R%d, R%d", src, dst) }
+func (n *neon) halve(dst reg)            { n.emit("LSR $1, R%d", dst) }
 func (n *neon) addConst(dst reg, v int)  { n.emit("ADD $%d, R%d", v, dst) }
 func (n *neon) load32(dst reg, src addr) { n.emit("MOVWU %s, R%d", n.mem(src), dst) }
 func (n *neon) load64(dst reg, src addr) { n.emit("MOVD %s, R%d", n.mem(src), dst) }
@@ -82,7 +83,16 @@ func (n *neon) load(dst vec, src addr, e extent)  { n.emit("%s %s, F%d", neonMov
 func (n *neon) store(dst addr, src vec, e extent) { n.emit("%s F%d, %s", neonMove(e), src, n.mem(dst)) }
 func (n *neon) broadcast(dst vec, src addr)       { n.emit("VLD1R %s, [V%d.D2]", n.mem(src), dst) }
 
-// Go's assembler has no mnemonic for these two.
+func (n *neon) widen(dst vec, src addr, e extent) {
+	move := "FMOVD"
+	if e == tail {
+		move = "FMOVS"
+	}
+	n.emit("%s %s, F%d", move, n.mem(src), dst)
+	n.emit("WORD $%#x // FCVTL V%d.2D, V%[2]d.2S", int(0x0e617800|dst<<5|dst), dst)
+}
+
+// Go's assembler has no mnemonic for these two, nor for FCVTL.
 func (n *neon) fadd(dst, a, b vec)  { n.word(0x4e60d400, "FADD", dst, a, b) }
 func (n *neon) faddp(dst, a, b vec) { n.word(0x6e60d400, "FADDP", dst, a, b) }
 

@@ -72,6 +72,7 @@ func (x *x86) get(dst reg, f field)      { x.MOVQ(fieldMem(f), gp(dst)) }
 func (x *x86) set(dst reg, n int)        { x.MOVQ(op.I32(n), gp(dst)) }
 func (x *x86) move(dst, src reg)         { x.MOVQ(gp(src), gp(dst)) }
 func (x *x86) add(dst, src reg)          { x.ADDQ(gp(src), gp(dst)) }
+func (x *x86) halve(dst reg)             { x.SHRQ(op.U8(1), gp(dst)) }
 func (x *x86) addConst(dst reg, n int)   { x.ADDQ(op.I32(n), gp(dst)) }
 func (x *x86) mulField(dst reg, f field) { x.IMULQ(fieldMem(f), gp(dst)) }
 func (x *x86) load32(dst reg, src addr)  { x.MOVL(mem(src), gp(dst).As32()) }
@@ -122,6 +123,15 @@ func (x avx512) load(dst vec, src addr, e extent) {
 		x.VMOVUPD_Z(mem(src), r.K1, zmm(dst))
 	} else {
 		x.VMOVUPD(mem(src), zmm(dst))
+	}
+}
+
+func (x avx512) widen(dst vec, src addr, e extent) {
+	if e == tail {
+		x.VMOVUPS_Z(mem(src), r.K1, ymm(dst))
+		x.VCVTPS2PD(ymm(dst), zmm(dst))
+	} else {
+		x.VCVTPS2PD(mem(src), zmm(dst))
 	}
 }
 
@@ -180,6 +190,17 @@ func (x avx2) load(dst vec, src addr, e extent) {
 		x.VMASKMOVPD(mem(src), ymm(avx2Mask), ymm(dst))
 	} else {
 		x.VMOVUPD(mem(src), ymm(dst))
+	}
+}
+
+// widen narrows the tail's mask by converting it: a lane of ones is a negative NaN in either precision.
+func (x avx2) widen(dst vec, src addr, e extent) {
+	if e == tail {
+		x.VCVTPD2PSY(ymm(avx2Mask), xmm(dst))
+		x.VMASKMOVPS(mem(src), xmm(dst), xmm(dst))
+		x.VCVTPS2PD(xmm(dst), ymm(dst))
+	} else {
+		x.VCVTPS2PD(mem(src), ymm(dst))
 	}
 }
 
