@@ -48,6 +48,26 @@ func metricsFile(d *diagnose.Diagnostics, run *Run, dir string) folder.File {
 	g.set("duration_seconds", "How long it took.", run.Seconds.Total)
 	g.set("cells", "Cells of the tensor.", float64(d.Tensor.Shape.Cells()))
 	g.set("missing_cells", "Cells with no value.", float64(d.Tensor.Missing))
+	g.set("sound", "1 if the verdict is sound.", oneIf(d.Verdict.Level == problem.Sound))
+	g.set("warnings", "Warnings in diagnostics.json.", float64(len(d.Warnings)))
+	g.set("requirements_unmet", "Conditions under require that are not met.", float64(len(d.Unmet())))
+	if d.Fit != nil {
+		g.fit(d)
+	}
+	if d.Watch != nil {
+		g.watch(d)
+	}
+	return folder.File{Name: "metrics.prom", Volatile: true, Write: func(w io.Writer) error {
+		for _, f := range g.families {
+			if _, err := expfmt.MetricFamilyToText(w, f); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+}
+
+func (g *gauges) fit(d *diagnose.Diagnostics) {
 	g.set("rank", "Components of the model.", float64(d.Fit.Rank))
 	g.set("r2x", "Share of the sum of squares that the model explains.", float64(d.Fit.R2X))
 	g.set("sweeps", "Sweeps of the fit.", float64(d.Fit.Sweeps))
@@ -56,9 +76,6 @@ func metricsFile(d *diagnose.Diagnostics, run *Run, dir string) folder.File {
 	}
 	g.set("degenerate", "1 if components cancel each other.", oneIf(d.Fit.Degenerate))
 	g.set("outliers", "Slices past an outlier limit.", float64(len(d.Outliers)))
-	g.set("sound", "1 if the verdict is sound.", oneIf(d.Verdict.Level == problem.Sound))
-	g.set("warnings", "Warnings in diagnostics.json.", float64(len(d.Warnings)))
-	g.set("requirements_unmet", "Conditions under require that are not met.", float64(len(d.Unmet())))
 	if d.Fit.Reproducibility != nil {
 		g.set("reproducibility", "That of the least reproducible component.", float64(slices.Min(d.Fit.Reproducibility)))
 	}
@@ -72,12 +89,4 @@ func metricsFile(d *diagnose.Diagnostics, run *Run, dir string) folder.File {
 	for c, w := range d.Fit.Weights {
 		weight(strconv.Itoa(c+1), float64(w))
 	}
-	return folder.File{Name: "metrics.prom", Volatile: true, Write: func(w io.Writer) error {
-		for _, f := range g.families {
-			if _, err := expfmt.MetricFamilyToText(w, f); err != nil {
-				return err
-			}
-		}
-		return nil
-	}}
 }

@@ -103,6 +103,10 @@ func readModel(dir string) (*Saved, error) {
 	if _, err := readVersioned(dir, folder.Marker, &d); err != nil {
 		return nil, err
 	}
+	if d.Watch != nil {
+		return nil, problem.BadData("this is the result of a watch, which has no model").At(problem.Path(dir)).
+			WithHint("name the result folder of a pipeline that has a decompose section")
+	}
 	if d.Fit == nil {
 		return nil, problem.BadData("this result has no model, for its pipeline had no decompose section").At(problem.Path(dir))
 	}

@@ -70,7 +70,7 @@ func Write(ctx context.Context, to *folder.Folder, found *diagnose.Findings, opt
 	run.Format = found.Format
 	run.Seconds.Export = time.Since(began).Seconds()
 	run.Seconds.Total = time.Since(run.Started).Seconds()
-	if found.Fit != nil {
+	if found.Fit != nil || found.Watch != nil {
 		if err := stage.Write(ctx, metricsFile(found.Diagnostics, run, opts.Dir)); err != nil {
 			return err
 		}

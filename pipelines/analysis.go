@@ -41,6 +41,9 @@ func (p *plan) tasks() []validate.Task { return slices.Concat(p.rounds...) }
 
 // analysis is the only place that chooses by the method. earlier is the model that the pipeline names, once it is read.
 func (p *Pipeline) analysis(earlier *diagnose.Model) analysis {
+	if p.Watch != nil {
+		return watching{pipeline: p}
+	}
 	if p.Decompose == nil {
 		return tensorOnly{}
 	}
@@ -66,7 +69,7 @@ func (ownSteps) preprocess(ctx context.Context, _ int, g *reshape.Grid, steps []
 type tensorOnly struct{ ownSteps }
 
 func (tensorOnly) check(p *Pipeline) error {
-	if p.Require != (diagnose.Require{}) {
+	if p.Require != (diagnose.Require{Missing: p.Require.Missing}) {
 		return problem.BadSetting("require", "it judges a fit, and there is no decompose section")
 	}
 	if slices.ContainsFunc(p.Export.Arrays, func(name string) bool { return name != "tensor" }) {

@@ -68,6 +68,7 @@ func (r *run) prepare(ctx context.Context, a analysis, grids []*reshape.Grid, da
 	p, settings := r.pipeline, r.pipeline.blocks()
 	blocks, names := make([]diagnose.Block, len(grids)), make([]string, len(grids))
 	data.Imputes = slices.Contains(p.Export.Arrays, "imputed")
+	data.Unit, data.LowerIsWorse = grids[0].Unit, grids[0].LowerIsWorse
 	for i, b := range settings {
 		if data.Imputes && (len(b.Reshape.Preprocess) > 0 || p.Decompose.Model != "") {
 			blocks[i].Raw = grids[i].Clone()

@@ -8,6 +8,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
+	"github.com/tpipe-dev/tpipe/decompose/watch"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -33,8 +34,11 @@ type Pipeline struct {
 	// More tensors or matrices to fit together with the main one, each under a name of your choice. Each is called a
 	// block. Axes of one name are one axis, matched by label, and a label that a block lacks is missing there.
 	Couple map[string]Block `json:"couple,omitempty"`
-	// The fit. Without this section, the result is `tensor.npy` with its labels.
+	// The fit. Without this section or `watch`, the result is `tensor.npy` with its labels.
 	Decompose *Decompose `json:"decompose,omitempty"`
+	// In place of `decompose`: finds what changed along one axis, such as benchmarks that have become slower.
+	// [Watching for changes](watch.md) explains it.
+	Watch *watch.Settings `json:"watch,omitempty"`
 	// What is written, and where.
 	Export export.Options `json:"export"`
 	// Conditions on the result. If one is not met, the results are still written, and the exit code is 4.
@@ -68,7 +72,7 @@ func (p *Pipeline) filled() *Pipeline {
 	filled.Export = setting.Filled(p.Export)
 	if p.Decompose != nil {
 		filled.Decompose = new(setting.Filled(*p.Decompose))
-	} else {
+	} else if p.Watch == nil {
 		filled.Export.Arrays, filled.Export.Report = slices.Compact(append(slices.Clip(p.Export.Arrays), "tensor")), false
 	}
 	return &filled
@@ -82,6 +86,9 @@ func (p *Pipeline) check() error {
 	if wrong := dirPattern(p.Export.Dir).misspelt(); wrong != "" {
 		return problem.BadSetting("export.dir", "%s stands for nothing", wrong).WithHint("use {date} and {time}")
 	}
+	if p.Require.Regressions != nil && p.Watch == nil {
+		return problem.BadSetting("require.regressions", "it judges a watch, and there is no watch section")
+	}
 	if err := p.analysis(nil).check(p); err != nil {
 		return err
 	}
@@ -93,5 +100,8 @@ func (p *Pipeline) check() error {
 
 // checkOrder refuses a number of axes that the pipeline cannot work with.
 func (p *Pipeline) checkOrder(axes int) *problem.Error {
+	if p.Watch != nil {
+		return watch.CheckOrder(axes)
+	}
 	return decompose.CheckOrder(axes, len(p.Couple) > 0)
 }

@@ -37,6 +37,9 @@ type group struct {
 	run  func(*bench)
 }
 
+// answers reports whether a name chooses the group. The part before a hyphen chooses all that share it.
+func (g group) answers(name string) bool { return strings.HasPrefix(g.name+"-", name+"-") }
+
 var groups = []group{
 	{
 		"machine",
@@ -57,6 +60,10 @@ var groups = []group{
 	{"process", (*bench).process},
 	{"study", (*bench).study},
 	{"scale", (*bench).scale},
+	{"watch-alarms", (*bench).watchAlarms},
+	{"watch-rates", (*bench).watchRates},
+	{"watch-real", (*bench).watchReal},
+	{"watch-speed", (*bench).watchSpeed},
 	{"cluster", (*bench).cluster},
 }
 
@@ -66,7 +73,7 @@ func main() {
 	flag.StringVar(&b.python, "python", "python", "the interpreter of the peers")
 	flag.Parse()
 	for _, name := range flag.Args() {
-		if !slices.ContainsFunc(groups, func(g group) bool { return g.name == name }) {
+		if !slices.ContainsFunc(groups, func(g group) bool { return g.answers(name) }) {
 			log.Fatalf("there is no group %q", name)
 		}
 	}
@@ -75,7 +82,7 @@ func main() {
 	defer os.RemoveAll(b.scratch) //nolint:errcheck // it is temporary
 	fmt.Printf("%s/%s, %d threads, kernel %s\n", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), must(decompose.Kernel()))
 	for _, g := range groups {
-		if flag.NArg() == 0 || slices.Contains(flag.Args(), g.name) {
+		if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), g.answers) {
 			fmt.Printf("\n## %s\n\n", g.name)
 			g.run(b)
 		}

@@ -16,6 +16,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 )
 
 func (c *cluster) dial() client.Client {
@@ -118,4 +120,24 @@ func TestTheSlurmSnippet(t *testing.T) {
 			t.Errorf("after %s, the last job gets %s (%v)", printed, out, err)
 		}
 	}
+}
+
+func TestAWatchRunsOnWorkersAndOnASchedule(t *testing.T) {
+	c := newCluster(t)
+	example := testkit.Read(t, testkit.Repository("pipelines", "examples", "nightly"))
+	testkit.Files{
+		"history.csv": example["history.csv"], "tonight.csv": example["tonight.csv"],
+		"p.yaml": "ingest: {path: '*.csv'}\nreshape: {axes: [night, benchmark, host], value: ms}\nwatch: {axis: night}\n" +
+			"require: {regressions: 0}",
+	}.In(t, c.dir)
+	c.worker()
+	c.client(0, "schedule", "p.yaml", "--cron", "@every 1s", "--id", "nightly")
+	c.until("it has run", c.exported)
+	c.client(0, "schedule", "remove", "nightly")
+	for _, force := range []string{"--force", "--force=false"} {
+		if out := c.client(4, "run", "p.yaml", force); !strings.Contains(out, "slower on all 4 hosts since 2025-03-31") {
+			t.Error(out)
+		}
+	}
+	c.matchesALocalRun()
 }

@@ -17,6 +17,9 @@ type Data struct {
 	Scale   float64         // as in tensor.Block; 0 stands for 1
 	Coupled []Block         // the other blocks of a coupled fit
 
+	Unit         string // of the main tensor's values, if the input states it
+	LowerIsWorse bool   // the input says so of all those values
+
 	Imputes  bool               // the export fills in the missing cells
 	Changes  []decompose.Change // the labels that differ from those of a model whose preprocessing was replayed
 	Warnings []problem.Warning

@@ -15,7 +15,7 @@ import (
 	"github.com/tpipe-dev/tpipe/reshape"
 )
 
-// Result is what an analysis found: CP, Power, Projection, or Unfitted. Each knows the checks that apply to it.
+// Result is what an analysis found: CP, Power, Projection, Watched, or Unfitted. Each knows the checks that apply to it.
 type Result interface {
 	examine(ctx context.Context, data *Data, threads int) (*Model, []Finding, error)
 }
@@ -28,9 +28,10 @@ type Finding struct {
 	Warnings []problem.Warning
 	Notes    []string // advice for whoever runs the pipeline
 
-	Claims     []string // sentences of the verdict
-	Evidence   []string // sentences that back it
-	Components int      // the number of components that the verdict judges one by one
+	Level      problem.Severity // the best verdict that it allows, apart from its warnings
+	Claims     []string         // sentences of the verdict
+	Evidence   []string         // sentences that back it
+	Components int              // the number of components that the verdict judges one by one
 	Doubts     []Doubt
 	Untested   []string // sentences on a measure that was needed and could not be taken; the verdict is then not sound
 }

@@ -23,12 +23,16 @@ type Diagnostics struct {
 	Tensor     TensorSummary     `json:"tensor"`
 	Fit        *FitSummary       `json:"fit,omitempty"`
 	Comparison *Comparison       `json:"comparison,omitempty"`
+	Watch      *WatchSummary     `json:"watch,omitempty"`
+	Changes    []Change          `json:"changes,omitzero"` // only from a watch
 	Outliers   []Outlier         `json:"outliers"`
 	Require    []Requirement     `json:"require"`
 	Warnings   []problem.Warning `json:"warnings"`
 	Notes      []string          `json:"notes"`
 
-	untested string // why the slices could not be tested for outliers, if they could not
+	untested  string    // why the slices could not be tested for outliers, if they could not
+	unwatched string    // why a watch could not test its newest run
+	gaps      *gapShare // of the newest or projected slices
 }
 
 // TensorSummary describes the tensor after preprocessing.

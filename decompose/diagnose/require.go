@@ -21,6 +21,11 @@ type Require struct {
 	Reproducibility *float64 `json:"reproducibility,omitempty" jsonschema:"minimum=0,maximum=1"`
 	// The least factor match with the model of `decompose.follow`. The first run under `previous` meets it.
 	Match *float64 `json:"match,omitempty" jsonschema:"minimum=0,maximum=1"`
+	// The most regressions that `watch` may find. It is not met if the newest run lost most of its values, or has too few runs before it.
+	Regressions *int `json:"regressions,omitempty" jsonschema:"minimum=0"`
+	// The largest share of cells that may be missing: in the newest run under `watch`, in any new slice under `project`, and
+	// otherwise in the whole tensor.
+	Missing *float64 `json:"missing,omitempty" jsonschema:"minimum=0,maximum=1"`
 }
 
 // Requirement is a condition, judged.
@@ -56,6 +61,12 @@ func (r Require) judge(d *Diagnostics) []Requirement {
 		}
 		add("match", float64(*match) >= *r.Match, "the factor match with the earlier model is %.4g, and must be at least %v",
 			*match, *r.Match)
+	}
+	if r.Regressions != nil {
+		judged = append(judged, judgeRegressions(d, *r.Regressions))
+	}
+	if r.Missing != nil {
+		judged = append(judged, judgeMissing(d, *r.Missing))
 	}
 	return judged
 }

@@ -101,6 +101,7 @@ func (r Projection) examine(ctx context.Context, data *Data, threads int) (*Mode
 		blockFits(data.Set(), r.Model, r.Residuals),
 		comparison(&Comparison{Labels: append([]decompose.Change{}, data.Changes...)}),
 		judged.screening(),
+		emptiestSlice(data.Set(), r.Mode),
 		judged.finding(),
 		gaps(data),
 		imputation(data, model),

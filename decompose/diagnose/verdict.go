@@ -49,6 +49,9 @@ func decide(d *Diagnostics, findings []Finding) *Verdict {
 	if len(d.Unmet()) > 0 {
 		sentences = append(sentences, "It does not meet the pipeline's requirements.")
 	}
+	for _, f := range findings {
+		v.Level = v.Level.Worse(f.Level)
+	}
 	if len(untested)+len(d.Unmet()) > 0 {
 		v.Level = v.Level.Worse(problem.Caution)
 	}

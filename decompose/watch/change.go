@@ -32,7 +32,6 @@ type Change struct {
 	Holds      bool // it has not been undone; for a drift, it goes on
 	Accepted   bool
 	Regression bool
-	Wide       bool // it covers a whole host or suite
 
 	Series []Series // those that it covers
 }
@@ -115,7 +114,7 @@ func (w *watcher) describe(f finding, subjects []int) (changes []Change) {
 		left = slices.DeleteFunc(left, inside)
 		if series := seeing(g.setups); len(series) > 0 {
 			c := w.change(f.shape, series)
-			if c.Wide = len(subjects) > 1; c.Before != c.After && math.Abs(c.Change) >= w.settings.MinChange*(1-1e-9) {
+			if c.Before != c.After && math.Abs(c.Change) >= w.settings.MinChange*(1-1e-9) {
 				changes = append(changes, c)
 			}
 		}

@@ -1,7 +1,9 @@
 package watch
 
 import (
+	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -124,11 +126,11 @@ func (h *history) arrange(inOrder []series, shape tensor.Shape) {
 		}
 		// No finding spans values of different kinds.
 		modes, apart[mode] = append(modes, mode), strings.EqualFold(axis.Name, "metric")
-		for a, b := range neighbors(inOrder, shape, mode) {
-			apart[mode] = apart[mode] || a.sign != b.sign && len(axis.Labels) <= mostMetrics
+		if !apart[mode] && !NamesBenchmarks(axis.Name) && len(axis.Labels) <= mostMetrics {
+			apart[mode] = mixesDirections(inOrder, shape, mode)
 		}
 	}
-	h.subjectMode = subjectMode(inOrder, shape, modes, apart)
+	h.subjectMode = subjectMode(h.axes, modes, apart)
 	h.pooled = !apart[h.subjectMode]
 	h.setupModes = slices.DeleteFunc(modes, func(mode int) bool { return mode == h.subjectMode })
 	h.setups = len(inOrder) / shape[h.subjectMode]
@@ -176,44 +178,39 @@ func (h *history) index(series int) []int {
 	return index
 }
 
-// neighbors yields the pairs of series that lie next to each other along a mode.
-func neighbors(inOrder []series, shape tensor.Shape, mode int) func(yield func(a, b *series) bool) {
+// mixesDirections reports whether the labels of a mode differ in which way is worse.
+func mixesDirections(inOrder []series, shape tensor.Shape, mode int) bool {
 	_, stride := shape.Around(mode)
-	return func(yield func(a, b *series) bool) {
-		for i := range inOrder {
-			if i/stride%shape[mode] > 0 && !yield(&inOrder[i-stride], &inOrder[i]) {
-				return
-			}
+	for i := range inOrder {
+		if i/stride%shape[mode] > 0 && inOrder[i-stride].sign != inOrder[i].sign {
+			return true
 		}
 	}
+	return false
 }
 
-// subjectMode returns the longest axis, unless the labels of another that is nearly as long share clearly more of their noise.
-func subjectMode(inOrder []series, shape tensor.Shape, modes []int, apart []bool) int {
-	const nearly, clearly = 4, 0.1
-	modes = slices.Clone(modes)
-	if alike := slices.DeleteFunc(slices.Clone(modes), func(mode int) bool { return apart[mode] }); len(alike) > 0 {
-		modes = alike
-	}
-	slices.SortStableFunc(modes, func(a, b int) int { return shape[b] - shape[a] })
-	agreement := func(mode int) float64 {
-		sum, n := 0.0, 1.0
-		for a, b := range neighbors(inOrder, shape, mode) {
-			for run := 1; run < len(a.logs); run++ {
-				if product := (a.logs[run] - a.logs[run-1]) * (b.logs[run] - b.logs[run-1]); product != 0 && !missing(product) {
-					sum, n = sum+math.Copysign(1, product), n+1
-				}
-			}
+// NamesBenchmarks reports whether an axis's name says that its labels are what is measured.
+func NamesBenchmarks(axis string) bool { return benchmarkNames.MatchString(axis) }
+
+var (
+	benchmarkNames = regexp.MustCompile(`(?i)^(benchmark|bench|function|test|name)s?$`)
+	machineNames   = regexp.MustCompile(`(?i)^(host|machine|runner|node|cpu|platform|os|arch)s?$`)
+)
+
+// subjectMode goes by the axes' names, and where those say nothing takes the longest.
+func subjectMode(axes tensor.Axes, modes []int, apart []bool) int {
+	fitness := func(mode int) int {
+		switch axis := axes[mode]; {
+		case NamesBenchmarks(axis.Name):
+			return 3
+		case apart[mode]:
+			return 0
+		case machineNames.MatchString(axis.Name):
+			return 1
 		}
-		return sum / n
+		return 2
 	}
-	best := modes[0]
-	for _, mode := range modes[1:] {
-		if shape[mode] >= fewestSubjects && nearly*shape[mode] >= shape[modes[0]] && agreement(mode) > agreement(best)+clearly {
-			best = mode
-		}
-	}
-	return best
+	return slices.MaxFunc(modes, func(a, b int) int { return cmp.Or(fitness(a)-fitness(b), len(axes[a].Labels)-len(axes[b].Labels)) })
 }
 
 // fewestSubjects is the least number in which a majority can outvote a change to one.

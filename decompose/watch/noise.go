@@ -27,8 +27,8 @@ func (t *track) setGrain(minChange float64) {
 	t.grain, t.scale = noisy, spread(jumps, 0)/math.Sqrt2
 	if t.scale == 0 {
 		// Its noise is what leaves the level and comes back. One such blip is a change, and sets no precedent.
-		for i := 2; i+2 < len(values); i++ {
-			blips = append(blips, math.Abs(values[i]-median(values[i-2:i+3])))
+		for i := 0; i+2 < len(values); i++ {
+			blips = append(blips, math.Abs(values[i]-median(values[max(i-2, 0):][:5])))
 		}
 		slices.Sort(blips)
 		blips = blips[:max(0, len(blips)-1)]
@@ -65,14 +65,19 @@ func (p *panel) measureScales() {
 		if t.grain != noisy {
 			return
 		}
-		residuals := make([]float64, 0, t.count)
+		residuals, jumps := make([]float64, 0, t.count), make([]float64, 0, t.count)
 		for run, v := range t.y {
 			if !missing(v) {
 				residuals = append(residuals, v-t.level[run])
 			}
 		}
+		for i, v := range residuals[1:] {
+			jumps = append(jumps, v-residuals[i])
+		}
+		// Residuals that are much larger than the jumps between them hold a change that was missed, and must not hide the next.
+		scale := min(tScale(residuals), tScale(jumps))
 		free := max(float64(t.count-1-len(t.terms))-p.fitted, 1)
-		logs[i] = math.Log(max(tScale(residuals)*math.Sqrt(float64(t.count)/free), 1e-9))
+		logs[i] = math.Log(max(scale*math.Sqrt(float64(t.count)/free), 1e-9))
 		variances[i] = logScaleVariance / free
 	})
 	poolScales(logs, variances, p.setups)

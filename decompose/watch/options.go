@@ -1,12 +1,15 @@
 package watch
 
 import (
+	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/label"
 	"github.com/tpipe-dev/tpipe/internal/setting"
+	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -36,10 +39,26 @@ func DefaultSettings(axis string) Settings {
 
 // Worse says in which direction a change is for the worse.
 type Worse struct {
-	// The direction for every series.
-	All Direction `json:"all,omitempty" jsonschema:"enum=higher,enum=lower" form:"bare"`
 	// The direction by axis, and then by label.
 	ByLabel map[string]map[string]Direction `json:"by_label,omitempty" jsonschema:"enum=higher,enum=lower" form:"bare"`
+	// The direction for every series.
+	All Direction `json:"all,omitempty" jsonschema:"enum=higher,enum=lower" form:"bare"`
+}
+
+// MarshalJSON writes the setting as a pipeline does.
+func (w Worse) MarshalJSON() ([]byte, error) {
+	if w.ByLabel == nil {
+		return json.Marshal(w.All)
+	}
+	return json.Marshal(w.ByLabel)
+}
+
+// UnmarshalJSON is the reverse.
+func (w *Worse) UnmarshalJSON(text []byte) error {
+	if json.Unmarshal(text, &w.All) == nil {
+		return nil
+	}
+	return json.Unmarshal(text, &w.ByLabel)
 }
 
 // Direction is a way in which a value can move.
@@ -55,8 +74,6 @@ const (
 type Options struct {
 	Settings
 
-	// LowerIsWorse lists, by axis, the labels for which the data itself says that lower is worse. Settings.Worse overrides it.
-	LowerIsWorse map[string][]string
 	// Threads limits the cores that the watch uses; 0 is all of them. It never changes the result.
 	Threads int
 }
@@ -66,30 +83,33 @@ func (o Options) Check(axes tensor.Axes) error {
 	if err := setting.Check("watch", o.Settings); err != nil {
 		return err
 	}
-	if len(axes) < 2 || len(axes) > 4 {
-		return problem.BadSetting("reshape.axes", "a watch needs two to four axes, not %d", len(axes)).
-			WithHint("name the runs and what was measured in them, as in [night, benchmark]")
+	if fault := CheckOrder(len(axes)); fault != nil {
+		return fault
 	}
 	if axes.Mode(o.Axis) < 0 {
-		return noSuchAxis("watch.axis", o.Axis, axes)
+		return reshape.NoSuchAxis("watch.axis", o.Axis, axes.Names())
 	}
 	_, err := o.lowerIsWorse(axes)
 	return err
 }
 
-func noSuchAxis(key, name string, axes tensor.Axes) error {
-	return problem.BadSetting(key, "%q is not an axis", name).WithHint("the axes are %s", problem.List(axes.Names()))
+// CheckOrder refuses a number of axes that a watch cannot work with.
+func CheckOrder(axes int) *problem.Error {
+	if axes < 2 || axes > 4 {
+		return problem.BadData("a watch needs two to four axes, not %d", axes)
+	}
+	return nil
 }
 
 // directions holds, by mode and then by slice, the direction that is set for a label. Most labels have none.
 type directions [][]Direction
 
-// lowerIsWorse returns a test for the series at an index.
+// lowerIsWorse returns a test for the series at an index. The settings override what the axes know.
 func (o Options) lowerIsWorse(axes tensor.Axes) (func(index []int) bool, error) {
 	known, chosen := make(directions, len(axes)), make(directions, len(axes))
 	for mode, axis := range axes {
 		known[mode], chosen[mode] = make([]Direction, len(axis.Labels)), make([]Direction, len(axis.Labels))
-		for _, i := range axis.Find(o.LowerIsWorse[axis.Name]) {
+		for _, i := range axis.Find(axis.LowerIsWorse) {
 			if i >= 0 {
 				known[mode][i] = Lower
 			}
@@ -98,7 +118,7 @@ func (o Options) lowerIsWorse(axes tensor.Axes) (func(index []int) bool, error) 
 	for _, name := range slices.Sorted(maps.Keys(o.Worse.ByLabel)) {
 		key, mode := "watch.worse."+name, axes.Mode(name)
 		if mode < 0 {
-			return nil, noSuchAxis(key, name, axes)
+			return nil, reshape.NoSuchAxis(key, name, axes.Names())
 		}
 		if mode == axes.Mode(o.Axis) {
 			return nil, problem.BadSetting(key, "the direction cannot differ from run to run").WithHint("name another axis")
@@ -112,21 +132,14 @@ func (o Options) lowerIsWorse(axes tensor.Axes) (func(index []int) bool, error) 
 			chosen[mode][i] = o.Worse.ByLabel[name][text]
 		}
 	}
-	return func(index []int) bool { return chosen.at(index).or(o.Worse.All).or(known.at(index)) == Lower }, nil
+	return func(index []int) bool { return cmp.Or(chosen.at(index), o.Worse.All, known.at(index)) == Lower }, nil
 }
 
 func (d directions) at(index []int) (found Direction) {
 	for mode, i := range index {
-		found = found.or(d[mode][i])
+		found = cmp.Or(found, d[mode][i])
 	}
 	return found
-}
-
-func (d Direction) or(other Direction) Direction {
-	if d == "" {
-		return other
-	}
-	return d
 }
 
 // find returns the position of a label, however its number or date is spelled, or -1.

@@ -96,7 +96,7 @@ type test struct {
 
 // strongest returns the significant test whose scores are furthest past their limit.
 func (s *pursuit) strongest() (_ test, significant bool) {
-	const near, mostTries = 0.75, 6
+	const near, mostTries = 0.65, 6
 	var tests []test
 	for _, g := range s.panel.groups {
 		for i, limits := range s.plan.limits[g.family] {
@@ -119,7 +119,7 @@ func (s *pursuit) strongest() (_ test, significant bool) {
 // passes decides a test. Most false alarms are small changes, which matter least, so the final search asks more evidence of a
 // change that is within a few times the smallest that is reported.
 func (s *pursuit) passes(t test) bool {
-	const extra, smallRegression, smallOther = 0.6, 3.5, 15
+	const extra, smallRegression, smallOther = 0.6, 3, 15
 	if !s.plan.final {
 		return t.z/t.limit > 1
 	}

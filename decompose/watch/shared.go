@@ -67,60 +67,83 @@ func scales(rows [][]float64) []float64 {
 
 // learnShared fits the noise that the series share. It returns nil if there is none to speak of.
 func (w *watcher) learnShared(p *panel) *shared {
-	const enoughSeries, enoughSubjects = 400, 30
+	const enoughSeries, enoughSubjects, outlier = 400, 30, 4
 	j := newJitter(p)
 	if !w.history.pooled || p.subjects() < fewestSubjects || len(j.rows) < 2*FewestRuns {
 		return nil
 	}
-	rank := w.chooseRank(j.sample(max(enoughSeries/j.setups, enoughSubjects)))
+	rank, own := w.chooseRank(j.sample(max(enoughSeries/j.setups, enoughSubjects)))
 	if rank == 0 {
 		return nil
 	}
 	total := scales(j.rows)
-	s := &shared{own: total}
-	for range 2 { // the second fit weighs each series by its own noise, which the first reveals
-		if s = w.fitShared(j.rows, j.setups, rank, total, s.own); s == nil {
-			return nil
-		}
-		s.own = scales(w.unexplained(s, j.rows))
+	if len(own) != len(total) {
+		own = total
 	}
-	return s
+	// A change could bend a component to itself. So a cell that fits without its run cannot predict gives way to their prediction.
+	rest := w.heldOut(j, rank, total, own)
+	own = scales(rest)
+	for run, row := range rest {
+		for i, v := range row {
+			if math.Abs(v) > outlier*own[i] {
+				j.rows[run][i] -= v
+			}
+		}
+	}
+	return w.fitShared(j.rows, j.setups, rank, total, own)
+}
+
+// heldOut returns each row less the shared noise that a fit of other rows finds in it.
+func (w *watcher) heldOut(j jitter, rank int, total, own []float64) [][]float64 {
+	const folds, stretch = 3, 4
+	rest := make([][]float64, len(j.rows))
+	for fold := range folds {
+		var seen, unseen [][]float64
+		var places []int
+		for i, row := range j.rows {
+			if i/stretch%folds == fold { // in stretches, since neighboring rows have a run in common
+				unseen, places = append(unseen, row), append(places, i)
+			} else {
+				seen = append(seen, row)
+			}
+		}
+		for i, row := range w.unexplained(w.fitShared(seen, j.setups, rank, total, own), unseen) {
+			rest[places[i]] = row
+		}
+	}
+	return rest
 }
 
 // chooseRank adds components as long as they help to predict each subject from the others, in runs that the fit has not seen.
-func (w *watcher) chooseRank(j jitter) (best int) {
-	const folds, stretch, worthwhile, patience = 3, 4, 0.01, 2
+// It also returns the scale of the noise that they leave in each series.
+func (w *watcher) chooseRank(j jitter) (best int, own []float64) {
+	const worthwhile, patience = 0.01, 2
 	total := scales(j.rows)
-	own, least, failures := total, 0.0, 0
-	most := min(len(observed(total))/fewestSubjects, len(j.rows)/3)
-	for rank := 1; rank <= most && failures < patience; rank += max(1, rank/3) {
-		var rest [][]float64
-		for fold := range folds {
-			var seen, unseen [][]float64
-			for i, row := range j.rows {
-				if i/stretch%folds == fold { // in stretches, since neighboring rows have a run in common
-					unseen = append(unseen, row)
-				} else {
-					seen = append(seen, row)
-				}
-			}
-			s := w.fitShared(seen, j.setups, rank, total, own)
-			if s == nil {
-				return best
-			}
-			rest = append(rest, w.unexplained(s, unseen)...)
-		}
-		left, loss := scales(rest), 0.0
+	try := func(rank int) (loss float64, left []float64) {
+		left = scales(w.heldOut(j, rank, total, own))
 		for i, scale := range left {
 			if !missing(scale) {
 				loss += math.Log(scale / total[i])
 			}
 		}
-		if loss, failures = loss/float64(len(observed(left))), failures+1; loss < least-worthwhile {
+		return loss / float64(len(observed(left))), left
+	}
+	own = total
+	most, least := min(len(observed(total))/fewestSubjects, len(j.rows)/3), 0.0
+	for rank, failures := 1, 0; rank <= most && failures < patience; rank += max(1, rank/3) {
+		failures++
+		if loss, left := try(rank); loss < least-worthwhile {
 			best, least, own, failures = rank, loss, left, 0
 		}
 	}
-	return best
+	// Each rank had better weights than the one before, which may be all that it gained by.
+	for best > 1 {
+		if loss, _ := try(best - 1); loss > least+worthwhile {
+			break
+		}
+		best--
+	}
+	return best, own
 }
 
 // fitShared fits a robust CP model to rows of jitter. It returns nil if they hold nothing to fit.

@@ -27,13 +27,14 @@ import (
 const FewestRuns = 5
 
 // falseAlarms is about the share of unchanged histories that get a finding in some series. Wide changes add a share of it.
-const falseAlarms, wideShare = 0.007, 0.15
+const falseAlarms, wideShare = 0.008, 0.13
 
 // Result is what a watch found.
 type Result struct {
 	Settings Settings
 	Axes     tensor.Axes // with only the runs that were studied
 	Mode     int         // of the runs
+	Subjects int         // the mode whose labels share their noise, such as benchmarks
 	Changes  []Change    // regressions first, and then from the newest
 	Coverage Coverage
 
@@ -91,7 +92,7 @@ func Run(ctx context.Context, x *tensor.Dense, opts Options) (_ *Result, err err
 	}
 	w.history = newHistory(w.pool, x, opts)
 	h := w.history
-	r := &Result{Settings: opts.Settings, Axes: h.axes, Mode: h.runMode}
+	r := &Result{Settings: opts.Settings, Axes: h.axes, Mode: h.runMode, Subjects: h.subjectMode}
 	w.trials, w.accepted = trials(h.runs, opts.Recent), make([]bool, h.runs)
 	for _, run := range opts.Accept {
 		if i := find(h.axes[h.runMode], run); i >= 0 {

@@ -222,20 +222,27 @@ func TestSettings(t *testing.T) {
 	h.Scale(3, all, from(35, 1.3))
 	h.Scale(4, all, from(37, 0.8))
 	for want, change := range map[string]func(*watch.Options){
-		"step b3@35!, step b4@37":  nil,
-		"step b3@35, step b4@37!":  func(o *watch.Options) { o.Worse.All = watch.Lower },
-		"step b3@35!, step b4@37!": func(o *watch.Options) { o.LowerIsWorse = map[string][]string{"benchmark": {"b4"}} },
-		"step b3@35, step b4@37":   func(o *watch.Options) { o.Accept = []string{"n35"} },
-		"step b3@35!":              func(o *watch.Options) { o.MinChange = 0.25 },
-		"step b3@15, step b4@17":   func(o *watch.Options) { o.Window, o.Recent = 20, 4 },
+		"step b3@35!, step b4@37": nil,
+		"step b3@35, step b4@37!": func(o *watch.Options) { o.Worse.All = watch.Lower },
+		"step b3@35!, step b4@37!": func(o *watch.Options) {
+			o.Worse.ByLabel = map[string]map[string]watch.Direction{"benchmark": {"b4": watch.Lower}}
+		},
+		"step b3@35, step b4@37": func(o *watch.Options) { o.Accept = []string{"n35"} },
+		"step b3@35!":            func(o *watch.Options) { o.MinChange = 0.25 },
+		"step b3@15, step b4@17": func(o *watch.Options) { o.Window, o.Recent = 20, 4 },
 		"step b3@15, step b4@17!": func(o *watch.Options) {
 			o.Window, o.Worse.All = 20, watch.Lower
-			o.LowerIsWorse, o.Worse.ByLabel = nil, map[string]map[string]watch.Direction{"Benchmark": {"b5": watch.Higher}}
+			o.Worse.ByLabel = map[string]map[string]watch.Direction{"Benchmark": {"b5": watch.Higher}}
 		},
 	} {
 		if got := told(run(t, h.Tensor(), change)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+	known := h.Tensor()
+	known.Axes()[1].LowerIsWorse = []string{"b3", "b4"}
+	if got := told(run(t, known, nil)); got != "step b3@35, step b4@37!" {
+		t.Errorf("where the axis knows that lower is worse: %s", got)
 	}
 	r := run(t, h.Tensor(), func(o *watch.Options) { o.Window, o.Accept = 20, []string{"n1", "n99"} })
 	if !slices.Equal(r.Unknown, []string{"n99"}) {

@@ -126,6 +126,9 @@ func (d *decoder) decodeStruct(n *yaml.Node, t target) *problem.Error {
 	if n.Kind != yaml.MappingNode && !empty {
 		return d.decodeShort(n, t, fields)
 	}
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Has(Bare) && f.Type.Kind() == reflect.Map }); i >= 0 {
+		return d.decodeShort(n, t, fields[i:i+1]) // the keys are the map's own
+	}
 	given := map[string]bool{}
 	err := d.entries(n, t, func(key, value *yaml.Node) *problem.Error {
 		i := slices.Index(keys, key.Value)

@@ -41,6 +41,9 @@ func (c *Console) Outcome(o *pipelines.Outcome) error {
 	if o.Fit != nil {
 		s.fit(o.Fit)
 	}
+	if o.Watch != nil {
+		s.watch(o.Watch, o.Changes)
+	}
 	if o.Comparison != nil {
 		s.comparison(o.Comparison)
 	}
