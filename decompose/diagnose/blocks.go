@@ -49,15 +49,15 @@ func blockFits(set *tensor.Set, m *decompose.Model, residuals decompose.Residual
 		return f
 	}
 	f.Record = func(d *Diagnostics) { d.Fit.Blocks = summaries }
-	shares := figure.Heat{ColumnTitle: "component", ValueTitle: "share of the block", Shares: true}
-	shares.Values = figure.NewCells(len(summaries), m.Rank())
+	shares := figure.Heat{RowTitle: "block", ColumnTitle: "component", ValueTitle: "share of the block", Shares: true}
+	shares.Panels = []figure.Panel{{Values: figure.NewCells(len(summaries), m.Rank())}}
 	t := figure.Table{Title: "The blocks", Head: []string{"Block", "Labels with values", "R2X"}}
 	var explained []string
 	for i := range summaries {
 		s, own := &summaries[i], onObserved(m.Of(set, i), set.Blocks[i].X)
 		s.R2X, s.Weights = tensor.Float(residuals.ByBlock[i].R2X()), tensor.Floats[tensor.Float](own.Weights)
 		s.Shares = tensor.Floats[tensor.Float](own.Shares())
-		copy(shares.Values.Values[i*m.Rank():], tensor.Floats[float64](s.Shares))
+		copy(shares.Panels[0].Values.Values[i*m.Rank():], tensor.Floats[float64](s.Shares))
 		shares.Rows = append(shares.Rows, s.Name)
 		t.Rows = append(t.Rows, []string{s.Name, limit.Lengths(s.Axes, s.Shape), figure.Number(float64(s.R2X))})
 		if !math.IsNaN(float64(s.R2X)) {

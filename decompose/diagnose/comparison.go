@@ -1,8 +1,6 @@
 package diagnose
 
 import (
-	"fmt"
-
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -20,8 +18,8 @@ func followed(s *study) Finding {
 	if s.Fit.Forgone > 0 {
 		f.cite("Other components would fit better by %.2g of R2X. Noise alone gives as much, so the earlier ones were kept.", s.Fit.Forgone)
 	}
-	f.Section.Add("match", "Factor match", "1 is the same pattern on every axis, over the labels that both models have.",
-		figure.Bars("match", p.Matches, func(i int) string { return fmt.Sprintf("component %d (%.3f)", i+1, p.Matches[i]) }))
+	f.Section.Add("match", "Match with the earlier model", "1 is the same pattern on every axis, over the labels that both models have.",
+		figure.ByComponent("factor match", p.Matches, figure.Number))
 	if p.Match < agreement {
 		f.warn(problem.ModelChanged, "The components differ from the earlier model's (factor match %.2f), so their numbers may no "+
 			"longer mean the same. Look at the factors.", p.Match)

@@ -83,9 +83,10 @@ func gapSection(x *tensor.Dense) figure.Section {
 	}
 	for _, i := range top.K(2, len(views), func(i int) float64 { return contrast[i] }) {
 		rows, columns := x.Axes()[views[i].rows], x.Axes()[views[i].columns]
-		s.Add(fmt.Sprintf("missing_%d_%d", views[i].rows, views[i].columns), rows.Name+" × "+columns.Name, "", figure.Heat{
-			Rows: rows.Labels, Columns: columns.Labels, ColumnTitle: columns.Name, ValueTitle: "share missing", Shares: true,
-			Values: views[i].cells,
+		name, title := fmt.Sprintf("missing_%d_%d", views[i].rows, views[i].columns), "Missing cells by "+rows.Name+" and "+columns.Name
+		s.Add(name, title, "", figure.Heat{
+			Rows: rows.Labels, Columns: columns.Labels, RowTitle: rows.Name, ColumnTitle: columns.Name, ValueTitle: "share missing",
+			Shares: true, Panels: []figure.Panel{{Values: views[i].cells}},
 		})
 	}
 	return s

@@ -30,7 +30,7 @@ func reproducibility(s *study) (f Finding) {
 		"A real pattern is found in both, and one that fits noise is not."}
 	f.Section.Add("reproducibility", "Match between the halves",
 		fmt.Sprintf("1 is the same pattern on every axis. A component under %v should not be read.", validate.Reproduces),
-		figure.Bars("reproducibility", figures, func(c int) string { return fmt.Sprintf("component %d (%.2f)", c+1, figures[c]) }))
+		figure.ByComponent("reproducibility", figures, figure.Fixed))
 	var failing []int
 	var values []string
 	for c, v := range figures {

@@ -96,15 +96,17 @@ func (in Input) addCurves(s *figure.Section, mode int, xs []float64, scale figur
 
 func (in Input) addHeat(s *figure.Section, mode int) {
 	axis, rank := in.Model.Axes[mode], in.Fit.Rank
-	f := figure.Heat{Rows: axis.Labels, ColumnTitle: "component", ValueTitle: "loading", Values: figure.NewCells(len(axis.Labels), rank)}
+	f := figure.Heat{Rows: axis.Labels, RowTitle: axis.Name, ColumnTitle: "component", ValueTitle: "loading"}
+	cells := figure.NewCells(len(axis.Labels), rank)
+	f.Panels = []figure.Panel{{Values: cells}}
 	for c := range rank {
 		f.Columns = append(f.Columns, strconv.Itoa(c+1))
 	}
-	for i := range f.Values.Values {
-		f.Values.Values[i] = math.NaN()
+	for i := range cells.Values {
+		cells.Values[i] = math.NaN()
 	}
 	for i := range axis.Labels {
-		row := f.Values.Values[i*f.Values.Rows/len(axis.Labels)*rank:]
+		row := cells.Values[i*cells.Rows/len(axis.Labels)*rank:]
 		for c, v := range in.Model.Factors[mode].RawRowView(i) {
 			if math.IsNaN(row[c]) || math.Abs(v) > math.Abs(row[c]) {
 				row[c] = v
@@ -119,7 +121,7 @@ func (in Input) addHeat(s *figure.Section, mode int) {
 	if len(axis.Labels) > figure.MostCells {
 		notes = append(notes, "Neighbors share a line, which shows their loading farthest from zero.")
 	}
-	if slices.ContainsFunc(f.Values.Values, math.IsNaN) {
+	if slices.ContainsFunc(cells.Values, math.IsNaN) {
 		notes = append(notes, "Gray rows have no data.")
 	}
 	s.AddFor(in.Model.Axes[mode].Name, "factors", axis.Name, strings.Join(notes, " "), f)
@@ -174,9 +176,6 @@ func (in Input) extremes(mode int) figure.Table {
 
 func (in Input) weights() figure.Section {
 	s := figure.Section{Title: "Weights", Lead: "A weight is a component's size, in the units of the fitted values."}
-	name := func(c int) string { return fmt.Sprintf("component %d (%.1f%%)", c+1, 100*in.Fit.Shares[c]) }
-	s.Add("weights", "Weight and share",
-		"In brackets, each component's share of the model's sum of squares. One below 0 or above 100% is being cancelled by another.",
-		figure.Bars("weight", in.Model.Weights, name))
+	s.Add("weights", "Weight of each component", "", figure.ByComponent("weight", in.Model.Weights, figure.Number))
 	return s
 }

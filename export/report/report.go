@@ -83,7 +83,7 @@ func drawAll(figures []*drawing) []Plot {
 	plots := make([]Plot, len(figures))
 	for i, f := range figures {
 		group.Go(func() error {
-			drawn := chart.Draw(f.Chart)
+			drawn := chart.Draw(f.Title, f.Chart)
 			f.Width, plots[i] = drawn.Width, Plot{f.Name, drawn.Text}
 			return nil
 		})

@@ -1,5 +1,11 @@
 package figure
 
+import (
+	"math"
+	"slices"
+	"strconv"
+)
+
 // Chart is Curves, Marks or Heat.
 type Chart interface{ isChart() }
 
@@ -7,7 +13,7 @@ func (Curves) isChart() {}
 func (Marks) isChart()  {}
 func (Heat) isChart()   {}
 
-// Color is a color's role. The numbers from 0 to Palette − 1 tell series apart.
+// Color is a color's role. The numbers from 0 to Colors − 1 tell series apart.
 type Color int
 
 // The colors that mean the same in every figure.
@@ -15,10 +21,12 @@ const (
 	Ink   Color = -1
 	Faint Color = -2
 	Alarm Color = -3
+	// Signed is red for a bar above zero and blue for one below, as in a heat map.
+	Signed Color = -4
 )
 
-// Palette is the number of colors that tell series apart.
-const Palette = 5
+// Colors is the number of colors that tell groups apart. The first Palette of them also do so as thin lines.
+const Colors, Palette = 10, 5
 
 // Key is an entry of a legend.
 type Key struct {
@@ -38,7 +46,10 @@ const (
 )
 
 // Point is a value, with an interval if Low < High.
-type Point struct{ X, Y, Low, High float64 }
+type Point struct {
+	X, Y, Low, High float64
+	Label           string // names it; if it is empty, X does
+}
 
 // Look is how a series is drawn.
 type Look int
@@ -50,6 +61,7 @@ const (
 	Dots
 	Crosses
 	Rings
+	Captions // dots with their labels written out
 )
 
 // Series is points that belong together. One with no name stays out of the legend.
@@ -71,6 +83,14 @@ type Curves struct {
 type Mark struct {
 	Value       float64
 	Thin, Thick [2]float64
+	Note        string   // written at the right edge
+	Samples     []Sample // that it sums up, drawn as a swarm of dots behind it
+}
+
+// Sample is the value of one label.
+type Sample struct {
+	Label string
+	Value float64
 }
 
 // Lane is one mark for each label. A mark whose value is NaN is left out.
@@ -82,10 +102,11 @@ type Lane struct {
 
 // Marks is a row for each label, from the top down, over a numeric axis that reaches zero.
 type Marks struct {
-	Title   string
-	Labels  []string
-	Lanes   []Lane
-	Overlay bool // the lanes share a line
+	Title      string // of the values
+	LabelTitle string
+	Labels     []string
+	Lanes      []Lane
+	Overlay    bool // the lanes share a line
 }
 
 // MostRows is the most rows of a heat map that all get their label.
@@ -96,11 +117,25 @@ const MostCells = 480
 
 // Heat is a heat map. Its colors run from blue through white to red, or from white to red for shares.
 type Heat struct {
-	Rows, Columns []string
-	ColumnTitle   string
-	ValueTitle    string
-	Shares        bool // the values lie between 0 and 1
-	Values        *Cells
+	Rows, Columns                     []string
+	RowTitle, ColumnTitle, ValueTitle string
+	Shares                            bool    // the values lie between 0 and 1
+	Pixels                            bool    // each panel is an image, which the page can fill with other values
+	Panels                            []Panel // side by side, on one scale
+	Strip                             *Strip  // may be nil
+}
+
+// Panel is one set of cells of a heat map.
+type Panel struct {
+	Title  string // if there are several
+	Values *Cells
+	Told   []float64 // what the cells say when they are pointed at, if not their Values
+}
+
+// Strip shows the group of each row of a heat map.
+type Strip struct {
+	Keys   []Key
+	Groups []int // by row, a position in Keys
 }
 
 // Cells are the values of a heat map, from the top left.
@@ -115,12 +150,39 @@ func NewCells(rows, columns int) *Cells {
 	return &Cells{rows, columns, make([]float64, rows*columns)}
 }
 
-// Bars returns a bar for each value.
-func Bars(title string, values []float64, name func(c int) string) Marks {
-	f := Marks{Title: title, Lanes: []Lane{{Key: Key{}}}}
+// ByComponent returns a bar for each component, with its value written beside it.
+func ByComponent(title string, values []float64, spell func(float64) string) Marks {
+	f := Marks{Title: title, LabelTitle: "component", Lanes: []Lane{{}}}
 	for c, v := range values {
-		f.Labels = append(f.Labels, name(c))
-		f.Lanes[0].Marks = append(f.Lanes[0].Marks, Mark{Value: v})
+		f.Labels, f.Lanes[0].Marks = append(f.Labels, strconv.Itoa(c+1)), append(f.Lanes[0].Marks, Mark{Value: v, Note: spell(v)})
 	}
 	return f
+}
+
+// MostPoints is the most points of a series that are drawn.
+const MostPoints = 500
+
+// Thin returns the positions of the values that a figure has room for: all of them, or else the lowest and the highest
+// of each run that shares a pixel or two. It passes over NaN.
+func Thin(n int, value func(i int) float64) (kept []int) {
+	runs := n
+	if n > MostPoints {
+		runs = MostPoints / 3
+	}
+	for run := range runs {
+		lowest, highest, low, high := -1, -1, math.Inf(1), math.Inf(-1)
+		for i := run * n / runs; i < (run+1)*n/runs; i++ {
+			v := value(i)
+			if v <= low {
+				lowest, low = i, v
+			}
+			if v >= high {
+				highest, high = i, v
+			}
+		}
+		if lowest >= 0 {
+			kept = append(kept, min(lowest, highest), max(lowest, highest))
+		}
+	}
+	return slices.Compact(kept)
 }

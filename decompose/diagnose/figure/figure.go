@@ -4,6 +4,7 @@ package figure
 import (
 	"fmt"
 	"math"
+	"strconv"
 )
 
 // Section is a part of the report. One with no figure and no table is left out.
@@ -41,7 +42,23 @@ func Number(v float64) string {
 	if math.IsNaN(v) {
 		return "–"
 	}
-	return fmt.Sprintf("%.4g", v)
+	return string(AppendNumber(nil, v))
+}
+
+// AppendNumber spells a value to four digits, and without an exponent up to ten million.
+func AppendNumber(text []byte, v float64) []byte {
+	if size := math.Abs(v); size >= 9999.5 && size < 1e7 {
+		return strconv.AppendFloat(text, v, 'f', 0, 64)
+	}
+	return strconv.AppendFloat(text, v+0, 'g', 4, 64)
+}
+
+// Fixed spells a measure that lies between −1 and 1, to two decimals.
+func Fixed(v float64) string {
+	if math.IsNaN(v) {
+		return "–"
+	}
+	return strconv.FormatFloat(math.Round(100*v)/100+0, 'f', 2, 64)
 }
 
 // Percent spells a share, without rounding one that is short of the whole up to it.

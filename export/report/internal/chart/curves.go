@@ -4,122 +4,128 @@ import (
 	"cmp"
 	"image/color"
 	"slices"
+	"time"
 
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
+	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
-// draw leaves out the points that its scales cannot show.
-func (f curves) draw() SVG {
-	const height = 220
-	p, xs, ys := newPlot(f.XTitle, f.YTitle), emptySpan(), emptySpan()
+// curves leaves out the points that its scales cannot show.
+func (s sheet) curves(f figure.Curves) SVG {
+	const height, headroom = 220, 0.1
+	p, xs, ys := s.newPlot(f.XTitle, f.YTitle), emptySpan(), emptySpan()
 	lines := plotter.NewGrid()
 	lines.Horizontal.Color, lines.Vertical.Color = grid, nil
 	p.Add(lines)
 	if f.Zero {
 		ys.add(0)
-		p.Add(plotFunc(func(c draw.Canvas, at func(x, y float64) vg.Point) {
+		p.Add(plotFunc(func(c draw.Canvas, at locator) {
 			y := at(p.X.Min, 0).Y
 			c.StrokeLine2(draw.LineStyle{Color: faint, Width: 0.7}, c.Min.X, y, c.Max.X, y)
 		}))
 	}
 	var keys []figure.Key
-	for _, s := range f.Series {
-		s.Points = thin(f.place(s.Points))
-		for _, point := range s.Points {
-			xs.add(point.X)
-			ys.add(point.Y)
+	for _, series := range f.Series {
+		series.Points = drawable(f, series)
+		for _, point := range series.Points {
+			xs.add(place(f.XScale, point.X))
+			ys.add(place(f.YScale, point.Y))
 			if point.Low < point.High {
 				ys.add(point.Low, point.High)
 			}
+			if series.Look == figure.Captions {
+				ys.add(point.Y * (1 + headroom))
+			}
 		}
-		if len(s.Points) > 0 {
-			keys = append(keys, s.Key)
-			p.Add(plotFunc(series(s).draw))
+		if len(series.Points) > 0 {
+			keys = append(keys, series.Key)
+			p.Add(plotFunc(func(c draw.Canvas, at locator) { s.series(c, at, f, series) }))
 		}
 	}
 	xs.fit(&p.X, f.XScale)
 	ys.fit(&p.Y, f.YScale)
-	l := newLegend(keys, width)
-	return render(width, height+l.height, func(c draw.Canvas) { p.Draw(l.draw(c)) })
+	return s.render(width, height, keys, p.Draw)
 }
 
-func (f curves) place(points []figure.Point) (placed []figure.Point) {
-	for _, p := range points {
-		p.X, p.Y = place(f.XScale, p.X), place(f.YScale, p.Y)
-		if finite(p.X) && finite(p.Y) {
-			placed = append(placed, p)
-		}
-	}
-	slices.SortStableFunc(placed, func(a, b figure.Point) int { return cmp.Compare(a.X, b.X) })
-	return placed
-}
-
-// thin keeps the lowest and the highest point of each run that shares a pixel or so.
-func thin(points []figure.Point) (kept []figure.Point) {
-	const runs = 250
-	if len(points) <= 2*runs {
-		return points
-	}
-	byY := func(a, b figure.Point) int { return cmp.Compare(a.Y, b.Y) }
-	for i := range runs {
-		run := points[i*len(points)/runs : (i+1)*len(points)/runs]
-		first, second := slices.MinFunc(run, byY), slices.MaxFunc(run, byY)
-		if first.X > second.X {
-			first, second = second, first
-		}
-		kept = append(kept, first, second)
+// drawable returns the points that the scales can show, from the left, and no more than there is room for.
+func drawable(f figure.Curves, series figure.Series) (kept []figure.Point) {
+	points := slices.DeleteFunc(slices.Clone(series.Points), func(p figure.Point) bool {
+		return !finite(place(f.XScale, p.X)) || !finite(place(f.YScale, p.Y))
+	})
+	slices.SortStableFunc(points, func(a, b figure.Point) int { return cmp.Compare(a.X, b.X) })
+	for _, i := range figure.Thin(len(points), func(i int) float64 { return points[i].Y }) {
+		kept = append(kept, points[i])
 	}
 	return kept
 }
 
-func (s series) draw(c draw.Canvas, at func(x, y float64) vg.Point) {
+func (s sheet) series(c draw.Canvas, at locator, f figure.Curves, series figure.Series) {
 	const few = 30
 	var line, below, above []vg.Point
-	for _, p := range s.Points {
-		line = append(line, at(p.X, p.Y))
+	for _, p := range series.Points {
+		x := place(f.XScale, p.X)
+		line = append(line, at(x, place(f.YScale, p.Y)))
 		if p.Low < p.High {
-			below = append(below, at(p.X, p.Low))
-			above = append(above, at(p.X, p.High))
+			below, above = append(below, at(x, p.Low)), append(above, at(x, p.High))
 		}
 	}
 	slices.Reverse(above)
-	c.FillPolygon(color.NRGBA{rgba(s.Color).R, rgba(s.Color).G, rgba(s.Color).B, 0x38}, append(below, above...))
-	glyph := draw.GlyphStyle{Color: rgba(s.Color), Radius: 2.2, Shape: draw.CircleGlyph{}}
-	if len(line) > 2*few {
-		glyph.Radius = 1.5
-	}
-	switch s.Look {
-	case figure.Line:
-		c.StrokeLines(draw.LineStyle{Color: rgba(s.Color), Width: 1.4}, line)
-		if len(line) > few {
-			return
+	c.FillPolygon(translucent(rgba(series.Color), 0x38), append(below, above...))
+	fill, radius := color.Color(rgba(series.Color)), vg.Length(2.2)
+	switch {
+	case series.Look == figure.Line:
+		if c.StrokeLines(draw.LineStyle{Color: fill, Width: 1.4}, line); len(line) > few {
+			fill = color.Transparent
 		}
-	case figure.Dashed:
+	case series.Look == figure.Dashed:
+		drawn := line
 		if len(line) == 1 {
-			line = []vg.Point{{X: c.Min.X, Y: line[0].Y}, {X: c.Max.X, Y: line[0].Y}}
+			drawn = []vg.Point{{X: c.Min.X, Y: line[0].Y}, {X: c.Max.X, Y: line[0].Y}}
 		}
-		c.StrokeLines(draw.LineStyle{Color: rgba(s.Color), Width: 1, Dashes: []vg.Length{4, 3}}, line)
-		return
-	case figure.Crosses:
-		glyph.Shape, glyph.Radius = cross{}, glyph.Radius+0.8
-	case figure.Rings:
-		glyph.Shape, glyph.Radius = draw.RingGlyph{}, 7
+		c.StrokeLines(draw.LineStyle{Color: fill, Width: 1, Dashes: []vg.Length{4, 3}}, drawn)
+		fill = color.Transparent
+	case len(line) > 2*few:
+		radius = 1.6
 	}
-	for _, point := range line {
-		c.DrawGlyphNoClip(glyph, point)
+	for i, p := range series.Points {
+		s.glyph(c, series.Look, fill, radius, line[i], pointValue(f, series.Name, p))
+	}
+	for i := 0; series.Look == figure.Captions && i < len(line); i++ {
+		s.caption(c, line[i], series.Points[i])
 	}
 }
 
-// cross is the library's, with a line that is thick enough to show its color.
-type cross struct{}
-
-func (cross) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
-	for _, slope := range []vg.Length{-1, 1} {
-		r := style.Radius
-		c.StrokeLine2(draw.LineStyle{Color: style.Color, Width: 1.4}, at.X-r, at.Y-slope*r, at.X+r, at.Y+slope*r)
+// caption writes a point's label on its side that is away from zero, and within the plot.
+func (s sheet) caption(c draw.Canvas, at vg.Point, p figure.Point) {
+	text, lift := shorten(p.Label, 120), vg.Length(9)
+	if p.Y < 0 {
+		lift = -lift
 	}
+	half := textWidth(text) / 2
+	s.say(text, vg.Point{X: min(max(at.X, c.Min.X+half), c.Max.X-half), Y: at.Y + lift}, draw.XCenter, ink)
+}
+
+func pointValue(f figure.Curves, series string, p figure.Point) string {
+	where := p.Label
+	switch {
+	case where != "":
+	case f.XScale == figure.Time:
+		where = label.FormatDate(time.Unix(int64(p.X), 0).UTC())
+	default:
+		where = clip(f.XTitle) + " " + spell(p.X, 7)
+	}
+	return valueText(where, cmp.Or(series, f.YTitle), p.Y, [2]float64{p.Low, p.High})
+}
+
+// valueText is what a mark shows under the pointer.
+func valueText(where, what string, v float64, interval [2]float64) string {
+	text := clip(where) + ": " + clip(what) + " " + figure.Number(v)
+	if interval[0] < interval[1] {
+		text += " (" + figure.Number(interval[0]) + " to " + figure.Number(interval[1]) + ")"
+	}
+	return text
 }

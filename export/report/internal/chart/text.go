@@ -1,19 +1,28 @@
 package chart
 
 import (
-	"math"
+	"image/color"
 	"strings"
 	"sync"
 	"unicode"
 
+	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/tpipe-dev/tpipe/export/report/internal/svg"
 )
 
 const fontSize = 11
 
 var sans = font.Font{Typeface: "Liberation", Variant: "Sans", Size: fontSize}
+
+var titleFont = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 12.5, Weight: xfont.WeightBold}
+
+// titleStretch is about how much wider a title is than the same words in plain text.
+const titleStretch = 1.27
 
 var face = sync.OnceValue(func() *font.Face { return new(font.DefaultCache.Lookup(sans, fontSize)) })
 
@@ -22,8 +31,9 @@ var extents = sync.OnceValue(func() font.Extents { return face().Extents() })
 // advances holds the widths of the scripts that the font covers: Latin, Greek and Cyrillic.
 var advances sync.Map
 
-// textWidth errs on the wide side for scripts that the viewer's browser will find a font for.
+// textWidth errs on the wide side, since the viewer may lack the font, or need another for some script.
 func textWidth(s string) (sum vg.Length) {
+	const fallback = 1.16 // how much wider DejaVu Sans is
 	for _, r := range s {
 		switch {
 		case unicode.Is(unicode.Mn, r):
@@ -36,7 +46,7 @@ func textWidth(s string) (sum vg.Length) {
 		default:
 			advance, known := advances.Load(r)
 			if !known {
-				advance = face().Width(string(r))
+				advance = fallback * face().Width(string(r))
 				advances.Store(r, advance)
 			}
 			sum += advance.(vg.Length)
@@ -46,13 +56,21 @@ func textWidth(s string) (sum vg.Length) {
 }
 
 // lettering sets single lines of plain text. The library's own handler gives no room to scripts that its font lacks.
-type lettering struct{ text.Plain }
+type lettering struct {
+	text.Plain
+	canvas *svg.Canvas
+}
 
-func restyle(style text.Style) text.Style {
-	style.Color = ink
-	style.Font = sans
-	style.Handler = lettering{text.Plain{Fonts: font.DefaultCache}}
+func (s sheet) restyle(style text.Style) text.Style {
+	style.Color, style.Font, style.Handler = ink, sans, lettering{text.Plain{Fonts: font.DefaultCache}, s.Canvas}
 	return style
+}
+
+// say writes a line whose middle is at a point's height.
+func (s sheet) say(line string, at vg.Point, align draw.XAlignment, c color.Color) {
+	style := s.restyle(text.Style{XAlign: align, YAlign: draw.YCenter})
+	style.Color = c
+	style.Handler.Draw(s.Canvas, line, style, at)
 }
 
 func (lettering) Extents(font.Font) font.Extents { return extents() }
@@ -61,18 +79,40 @@ func (lettering) Box(s string, _ font.Font) (width, height, depth vg.Length) {
 	return textWidth(s), extents().Ascent, extents().Descent
 }
 
-func (lettering) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) {
+func (l lettering) Draw(_ vg.Canvas, s string, style text.Style, at vg.Point) {
+	c, e := l.canvas, extents()
+	c.Push()
+	defer c.Pop()
 	c.SetColor(style.Color)
-	if style.Rotation != 0 {
-		c.Push()
-		defer c.Pop()
-		c.Rotate(style.Rotation)
-		sin, cos := math.Sincos(style.Rotation)
-		at = vg.Point{X: at.Y*vg.Length(sin) + at.X*vg.Length(cos), Y: at.Y*vg.Length(cos) - at.X*vg.Length(sin)}
+	c.SetAnchor([]string{"start", "middle", "end"}[int(-2*style.XAlign)])
+	c.Translate(at)
+	c.Rotate(style.Rotation)
+	c.FillString(font.Face{Font: style.Font}, vg.Point{Y: vg.Length(style.YAlign)*(e.Ascent+e.Descent) + e.Descent}, s)
+}
+
+// clip bounds a label that is shown under the pointer, where there is more room than in the figure.
+func clip(s string) string {
+	const most = 160
+	if len(s) <= most {
+		return s
 	}
-	e := extents()
-	c.FillString(*face(),
-		at.Add(vg.Point{X: vg.Length(style.XAlign) * textWidth(s), Y: vg.Length(style.YAlign)*(e.Ascent+e.Descent) + e.Descent}), s)
+	return strings.ToValidUTF8(s[:most], "") + "…"
+}
+
+// wrap breaks a title into at most three lines.
+func wrap(title string, room vg.Length) (lines []string) {
+	const most = 3
+	for _, word := range strings.Fields(title) {
+		if last := len(lines) - 1; last >= 0 && (last == most-1 || textWidth(lines[last]+" "+word) <= room) {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	for i, line := range lines {
+		lines[i] = shorten(line, room)
+	}
+	return lines
 }
 
 // shorten makes a label safe for one line of SVG, and takes out its middle if it is too long.
