@@ -3,6 +3,7 @@ package decompose
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
@@ -21,8 +22,9 @@ import (
 // core is a projected tensor, made ready for fitting.
 type core struct {
 	*data
-	full  *data
-	bases []kernel.Matrix // by mode: orthonormal rows over the slices that the full fit keeps
+	full    *data
+	seconds float64         // that it took to make
+	bases   []kernel.Matrix // by mode: orthonormal rows over the slices that the full fit keeps
 }
 
 // HasCore reports whether searches of x run on a core. Those in one call to FitMany then share it.
@@ -63,12 +65,13 @@ func (f fitter) coreFor(job Job) (*core, error) {
 		return c, nil
 	}
 	job.Rank, job.Options.Ridge = rank, 0
+	began := time.Now()
 	c, err := f.sketch(job)
 	if err == nil && d.blocks[0].gaps != nil {
 		c, err = f.imputeCore(job, c)
 	}
 	if err == nil {
-		d.cores.made = map[string]*core{key: c}
+		d.cores.made, c.seconds = map[string]*core{key: c}, time.Since(began).Seconds()
 	}
 	return c, err
 }
@@ -80,7 +83,7 @@ func (f fitter) sketch(job Job) (*core, error) {
 	bases, modes := make([]kernel.Matrix, x.Order()), top.Count(x.Order()) // modes[i] is the one that is now stored at i
 	for _, mode := range truncationOrder(x.Shape()) {
 		at := slices.Index(modes, mode)
-		bases[mode] = spectral.Sketch(k, f.workers, x, at, shape[mode])
+		bases[mode] = spectral.Sketch(k, f.workers, x, at, shape[mode], job.Rank)
 		outer, inner := x.Shape().Around(at)
 		cells := tensor.Alloc(bases[mode].Rows * outer * inner)
 		request := contract.Request{Dst: kernel.View(cells, bases[mode].Rows, outer*inner), Weights: bases[mode]}
@@ -180,7 +183,7 @@ func (f fitter) newCore(job Job, x *tensor.Dense, bases []kernel.Matrix, imputed
 		}
 		d.modes, d.shape = append(d.modes, m), append(d.shape, len(m.kept))
 	}
-	return &core{d, full, bases}
+	return &core{data: d, full: full, bases: bases}
 }
 
 func (c *core) fitter(f fitter) fitter {

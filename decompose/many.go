@@ -30,10 +30,10 @@ func (ALS) FitMany(ctx context.Context, x tensor.Data, jobs []Job, threads int, 
 		return err
 	}
 	q := &queue{data: d, jobs: jobs, done: done}
-	concurrency, shared := d.concurrency(jobs, workers.Size())
-	each := max(1, workers.Size()/concurrency)
-	batcher := contract.NewBatcher(contract.NewRunner(d.kernel, workers), concurrency, workers.Size()/each)
-	for range concurrency {
+	fits, shared := concurrency(d.set, jobs, workers.Size())
+	each := max(1, workers.Size()/fits)
+	batcher := contract.NewBatcher(contract.NewRunner(d.kernel, workers), fits, workers.Size()/each)
+	for range fits {
 		group.Go(func() error {
 			workers := pool.New(ctx, each)
 			defer workers.Close()
@@ -56,20 +56,23 @@ func SharesPasses(x tensor.Data) bool { return !x.Set().Coupled() && x.Set().Len
 const cachedCells = 1 << 21
 
 // concurrency returns how many fits to run at once, and whether they should share their passes.
-func (d *data) concurrency(jobs []Job, threads int) (fits int, shared bool) {
+func concurrency(set *tensor.Set, jobs []Job, threads int) (fits int, shared bool) {
 	const (
 		computeRank = 96      // components in one pass beyond which reading is a small part of it
-		roomy       = 1 << 24 // cells
+		roomy       = 1 << 22 // cells
 	)
 	rank := 0
 	for _, job := range jobs {
 		rank = max(rank, job.Rank)
 	}
-	fits, shared = threads, SharesPasses(d.set) && !jobs[0].Options.Search // a search goes its own way between passes
+	fits, shared = threads, SharesPasses(set) && !jobs[0].Options.Search // a search goes its own way between passes
 	if shared {
 		fits = max(fits, computeRank/rank)
 	}
-	room := max(d.cells()/2, roomy) / contract.Workspace(d.kernel, d.blocks[0].x.Shape(), rank)
+	room := max(set.Blocks[0].X.Storage().Bytes()/8/4, roomy) / workspace(set, rank)
+	if !SharesPasses(set) {
+		room = threads
+	}
 	fits = max(1, min(fits, len(jobs), room))
 	return fits, fits > 1 && shared
 }

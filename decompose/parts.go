@@ -149,13 +149,12 @@ func (h *heldOutCells) sse(f contract.Factors) float64 {
 // from a model of the whole. A small part is copied, which is quicker. The fit's factor for that mode is then of the
 // picked slices, and otherwise of all.
 func Part(x tensor.Data, mode int, picked []int, opts Options) (tensor.Data, Options) {
-	const roomy = 1 << 22 // cells
 	set := x.Set()
 	n := len(set.Axes[mode].Labels)
 	if slices.Contains(opts.Unimodal, mode) {
 		slices.Sort(picked)
 	}
-	if set.Len()/n*len(picked) <= max(roomy, set.Len()/8) {
+	if set.Len()/n*len(picked) <= LargestCopy(set) {
 		opts.From = opts.From.TakeRows(mode, picked)
 		return set.Take(mode, picked), opts
 	}
@@ -165,6 +164,9 @@ func Part(x tensor.Data, mode int, picked []int, opts Options) (tensor.Data, Opt
 	}
 	return set, opts
 }
+
+// LargestCopy returns the most cells that Part copies.
+func LargestCopy(x tensor.Data) int { return max(1<<21, x.Set().Len()/16) }
 
 // Refit returns the options for a quick fit of a part of the data, from a fit of the whole. cells is the part's size.
 // A component of noise wanders off within a few sweeps, so a large part gets no more than that.

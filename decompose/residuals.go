@@ -3,6 +3,7 @@ package decompose
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose/internal/contract"
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
@@ -74,6 +75,7 @@ type meter struct {
 
 // tally is one share's sums: by slice in the modes before the split, and by column.
 type tally struct {
+	first   int // of the first mode's slices, of which it has only those that the share reaches
 	slices  [][]Misfit
 	columns []Misfit
 }
@@ -88,9 +90,11 @@ func measure(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, f contract.Fa
 	}
 	tallies := make([]tally, min(16, contract.Shares(rows, columns)))
 	workers.Each(len(tallies), true, func(_, share int) {
-		tallies[share] = tally{newMisfits(shape[:m.split]), make([]Misfit, columns)}
 		from, to := pool.Part(rows, len(tallies), share)
-		for b := new(workspace); from < to && workers.Err() == nil; from += meterRows {
+		reached, each := slices.Clone(shape[:m.split]), rows/shape[0]
+		reached[0] = (to+each-1)/each - from/each
+		tallies[share] = tally{from / each, newMisfits(reached), make([]Misfit, columns)}
+		for b := new(meterBuffers); from < to && workers.Err() == nil; from += meterRows {
 			m.addRows(tallies[share], b, from, min(meterRows, to-from))
 		}
 	})
@@ -117,13 +121,13 @@ func (p *piece) squares(c int) float64 {
 		((p[4*w+c]*p[4*w+c] + p[5*w+c]*p[5*w+c]) + (p[6*w+c]*p[6*w+c] + p[7*w+c]*p[7*w+c]))
 }
 
-// workspace is one worker's room.
-type workspace struct {
+// meterBuffers is one worker's room.
+type meterBuffers struct {
 	scores            [meterRows * MaxRank]float64
 	values, residuals piece
 }
 
-func (m *meter) addRows(t tally, b *workspace, first, count int) {
+func (m *meter) addRows(t tally, b *meterBuffers, first, count int) {
 	var (
 		indices [meterRows][contract.MaxOrder]int
 		sums    [meterRows]Misfit
@@ -154,6 +158,7 @@ func (m *meter) addRows(t tally, b *workspace, first, count int) {
 		}
 	}
 	for i, sum := range sums[:count] {
+		indices[i][0] -= t.first
 		for mode, slice := range indices[i][:m.split] {
 			t.slices[mode][slice].Add(sum)
 		}
@@ -198,8 +203,12 @@ func (m *meter) combine(tallies []tally) Residuals {
 	total, index := Residuals{Slices: newMisfits(shape)}, make([]int, len(shape)-m.split)
 	for _, t := range tallies {
 		for mode, slices := range t.slices {
+			sums := total.Slices[mode]
+			if mode == 0 {
+				sums = sums[t.first:]
+			}
 			for i, slice := range slices {
-				total.Slices[mode][i].Add(slice)
+				sums[i].Add(slice)
 			}
 		}
 		for _, column := range t.columns {

@@ -74,12 +74,19 @@ func (f fitter) each(n int, fit func(f fitter, i int) (*Fit, error)) ([]*Fit, er
 func (f fitter) search(job Job) (*Fit, error) {
 	began, space := time.Now(), f
 	c, err := f.coreFor(job)
+	madeEarlier := 0.0
 	if c != nil {
-		space = c.fitter(f)
+		space, madeEarlier = c.fitter(f), max(0, c.seconds-time.Since(began).Seconds())
 	}
 	var best, fit *Fit
 	if err == nil {
 		best, err = space.explore(job)
+	}
+	if err == nil && c != nil { // every sweep here saves one of the tensor
+		optima := best.Optima
+		if best, err = space.settle(job, best, false, searchSweeps); err == nil {
+			best.Optima = optima
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -100,7 +107,7 @@ func (f fitter) search(job Job) (*Fit, error) {
 		}
 		fit.Optima = append(fit.Optima, o)
 	}
-	fit.Seconds = Seconds{explored.Sub(began).Seconds(), time.Since(explored).Seconds()}
+	fit.Seconds = Seconds{explored.Sub(began).Seconds() + madeEarlier, time.Since(explored).Seconds()}
 	return fit, nil
 }
 

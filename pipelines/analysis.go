@@ -31,8 +31,9 @@ type preprocessed struct {
 
 // plan is the work that an analysis has left once its data is loaded.
 type plan struct {
-	study  *validate.Study   // nil if there are no fits to share out
-	rounds [][]validate.Task // the study's; only read, since batches share them
+	study   *validate.Study   // nil if there are no fits to share out
+	rounds  [][]validate.Task // the study's; only read, since batches share them
+	perCell int64             // the bytes that conclude takes for each cell, if there is no study
 	// conclude makes the result, once every task is in the store. It also gives the times of the fit behind it.
 	conclude func(ctx context.Context, store validate.Store, threads int) (diagnose.Result, decompose.Seconds, error)
 }

@@ -17,11 +17,12 @@ import (
 
 // RunOptions say how to run a pipeline. None changes its result.
 type RunOptions struct {
-	Threads  int         // 0 is all cores
-	Force    bool        // run even if nothing has changed, and ignore stored tasks
-	Started  time.Time   // fills {date} and {time}; the zero value is now
-	Progress func(Event) // if set, is called as the work goes on, perhaps concurrently
-	Roots    Roots       // if set, the only folders that the run may read and write
+	Threads  int               // 0 is all cores
+	Force    bool              // run even if nothing has changed, and ignore stored tasks
+	Started  time.Time         // fills {date} and {time}; the zero value is now
+	Progress func(Event)       // if set, is called as the work goes on, perhaps concurrently
+	Reserve  func(bytes int64) // if set, is told the memory that the run needs, before it fits
+	Roots    Roots             // if set, the only folders that the run may read and write
 }
 
 // run is one run of a pipeline: its settings, and the files that it reads and writes. The stages pass on all else as values.

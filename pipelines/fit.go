@@ -28,7 +28,7 @@ type Event struct {
 }
 
 // fit runs rounds of tasks, and reports their progress.
-func (r *run) fit(ctx context.Context, planned *plan, store validate.Store, rounds ...[]validate.Task) error {
+func (r *run) fit(ctx context.Context, l *loaded, store validate.Store, rounds ...[]validate.Task) error {
 	var done atomic.Int64
 	total := int64(len(slices.Concat(rounds...)))
 	pending := make([][]validate.Task, len(rounds))
@@ -36,7 +36,7 @@ func (r *run) fit(ctx context.Context, planned *plan, store validate.Store, roun
 		pending[i] = slices.DeleteFunc(slices.Clone(tasks), store.Has)
 		done.Add(int64(len(tasks) - len(pending[i])))
 	}
-	effort := validate.Effort{Threads: r.Threads}
+	effort := validate.Effort{Threads: r.Threads, OneAtATime: l.oneAtATime}
 	if total > 1 {
 		r.Progress(Event{Fitting, done.Load(), total, true})
 		effort.Done = func() { r.Progress(Event{Fitting, done.Add(1), total, true}) }
@@ -45,7 +45,7 @@ func (r *run) fit(ctx context.Context, planned *plan, store validate.Store, roun
 		effort.Sweep = r.sweepProgress()
 	}
 	for _, tasks := range pending {
-		if err := planned.study.Run(ctx, tasks, store, effort); err != nil {
+		if err := l.plan.study.Run(ctx, tasks, store, effort); err != nil {
 			return err
 		}
 	}

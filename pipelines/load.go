@@ -17,9 +17,11 @@ import (
 
 // loaded is a run's data, with the work that is planned for it.
 type loaded struct {
-	data    *diagnose.Data
-	plan    *plan
-	seconds export.Seconds // spent so far
+	data       *diagnose.Data
+	plan       *plan
+	oneAtATime bool           // there is no room for two fits at once
+	values     int64          // read from tables
+	seconds    export.Seconds // spent so far
 }
 
 // load reads the files into tensors, preprocesses them, and plans the analysis.
@@ -33,6 +35,9 @@ func (r *run) load(ctx context.Context) (_ *loaded, err error) {
 		if grids[i], warnings, err = r.read(ctx, b.Block, r.inputs.sources[i]); err != nil {
 			return nil, b.own(err)
 		}
+		if !r.inputs.sources[i].IsArray() {
+			l.values += int64(len(grids[i].Cells))
+		}
 		l.data.Warnings = append(l.data.Warnings, b.ownWarnings(warnings)...)
 	}
 	l.seconds.Ingest, began = time.Since(began).Seconds(), time.Now()
@@ -41,8 +46,10 @@ func (r *run) load(ctx context.Context) (_ *loaded, err error) {
 	}
 	l.seconds.Reshape = time.Since(began).Seconds()
 	l.data.Warnings = append(l.data.Warnings, r.earlier.warnings...)
-	l.plan, err = analysis.plan(l.data)
-	return l, err
+	if l.plan, err = analysis.plan(l.data); err != nil {
+		return nil, err
+	}
+	return l, r.budget(l)
 }
 
 // read builds a block's grid, before preprocessing.

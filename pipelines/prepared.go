@@ -44,7 +44,7 @@ func (p *Pipeline) Prepare(ctx context.Context, opts RunOptions) (study *Prepare
 	if err != nil {
 		return nil, nil, err
 	}
-	study = &Prepared{Ref{r.dir, id.Tasks, id.Result, r.began.UnixNano(), l.memory()}, r, l}
+	study = &Prepared{Ref{r.dir, id.Tasks, id.Result, r.began.UnixNano(), l.memory(r.Threads)}, r, l}
 	return study, nil, f.Tasks(id.Tasks).Keep(ctx, r.snapshotFiles(l, id)...)
 }
 

@@ -55,7 +55,7 @@ func (a projection) preprocess(ctx context.Context, block int, g *reshape.Grid, 
 
 func (a projection) plan(data *diagnose.Data) (*plan, error) {
 	projector, err := project.New(data, &a.model.Labelled, a.axis)
-	return &plan{conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
+	return &plan{perCell: 8, conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
 		scored, err := projector.Score(ctx, threads)
 		return diagnose.Projection{Projection: scored, Onto: a.model}, decompose.Seconds{}, err
 	}}, err

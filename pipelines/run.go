@@ -45,7 +45,7 @@ func (p *Pipeline) Run(ctx context.Context, opts RunOptions) (_ *Outcome, err er
 // complete takes loaded data through the remaining stages: decompose, diagnose, export.
 func (r *run) complete(ctx context.Context, l *loaded, store validate.Store) (*Outcome, error) {
 	began := time.Now()
-	if err := r.fit(ctx, l.plan, store, l.plan.rounds...); err != nil {
+	if err := r.fit(ctx, l, store, l.plan.rounds...); err != nil {
 		return nil, err
 	}
 	result, best, err := l.plan.conclude(ctx, store, r.Threads)
@@ -98,5 +98,5 @@ func (p *Pipeline) Check(ctx context.Context, opts RunOptions) (_ *Survey, err e
 	if err != nil {
 		return nil, err
 	}
-	return &Survey{Diagnostics: diagnose.Describe(l.data), Data: l.data.Tensor, Fits: len(l.plan.tasks()), Memory: l.memory()}, nil
+	return &Survey{Diagnostics: diagnose.Describe(l.data), Data: l.data.Tensor, Fits: len(l.plan.tasks()), Memory: l.memory(r.Threads)}, nil
 }

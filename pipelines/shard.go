@@ -55,10 +55,11 @@ func (p *Pipeline) RunShard(ctx context.Context, opts RunOptions, shard Shard) (
 	if err != nil {
 		return nil, err
 	}
-	return r.fitShard(ctx, l.plan, shard)
+	return r.fitShard(ctx, l, shard)
 }
 
-func (r *run) fitShard(ctx context.Context, planned *plan, shard Shard) (*ShardOutcome, error) {
+func (r *run) fitShard(ctx context.Context, l *loaded, shard Shard) (*ShardOutcome, error) {
+	planned := l.plan
 	id, err := r.identity()
 	f, err2 := r.folder()
 	if err := cmp.Or(err, err2); err != nil {
@@ -73,7 +74,7 @@ func (r *run) fitShard(ctx context.Context, planned *plan, shard Shard) (*ShardO
 			outcome.Waiting += len(own)
 			continue
 		}
-		if err := r.fit(ctx, planned, store.ignore(r.Force, own), append(planned.rounds[:round:round], own)...); err != nil {
+		if err := r.fit(ctx, l, store.ignore(r.Force, own), append(planned.rounds[:round:round], own)...); err != nil {
 			return nil, err
 		}
 		outcome.Stored += len(own)

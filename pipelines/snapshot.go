@@ -98,7 +98,7 @@ func (ref Ref) Open() (*Prepared, error) {
 		return nil, err
 	}
 	planned, err := r.pipeline.analysis(r.earlier.model).plan(s.Data)
-	return &Prepared{ref, r, &loaded{s.Data, planned, s.Seconds}}, err
+	return &Prepared{ref, r, &loaded{data: s.Data, plan: planned, seconds: s.Seconds}}, err
 }
 
 // resume returns the run that made the snapshot.

@@ -44,7 +44,7 @@ func (s study) planWith(data *diagnose.Data, opts validate.Options, wrap func(*v
 		}
 		return wrap(result), result.Fit.Seconds, nil
 	}
-	return &plan{planned, planned.Rounds(), conclude}, nil
+	return &plan{study: planned, rounds: planned.Rounds(), conclude: conclude}, nil
 }
 
 // cpStudy fits by alternating least squares.

@@ -70,7 +70,7 @@ func (a watching) plan(data *diagnose.Data) (*plan, error) {
 	if err := a.checkRunOrder(axes[axes.Mode(opts.Axis)]); err != nil {
 		return nil, err
 	}
-	return &plan{conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
+	return &plan{perCell: 160, conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
 		opts := opts
 		opts.Threads = threads
 		found, err := watch.Run(ctx, data.Tensor, opts)

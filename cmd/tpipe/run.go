@@ -32,7 +32,7 @@ Examples:
 			if err != nil {
 				return err
 			}
-			opts := pipelines.RunOptions{Threads: c.Int("threads"), Force: c.Bool("force"), Progress: out.Progress}
+			opts := pipelines.RunOptions{Threads: c.Int("threads"), Force: c.Bool("force"), Progress: out.Progress, Reserve: limit.Collect}
 			if c.IsSet("shard") {
 				return runShard(c, out, p, opts)
 			}

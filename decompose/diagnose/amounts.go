@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats/scalar"
 
@@ -25,7 +26,12 @@ func amounts(data *Data, m *Model) (f Finding) {
 		}
 		for axis, mode := range set.Blocks[i].Modes {
 			if !done[mode] {
-				t := componentTable(m.Axes[mode], own.Rank(), func(row, c int) float64 { return amount(own, c, inverse, peaks[c], axis, row) })
+				cell := make([]int, len(own.Factors))
+				t := componentTable(m.Axes[mode], own.Rank(), func(row, c int) float64 {
+					copy(cell, peaks[c])
+					cell[axis] = row
+					return amount(own, c, inverse, cell)
+				})
 				f.Tables, done[mode] = append(f.Tables, Table{"fmax", m.Axes[mode].Name, t}), true
 			}
 		}
@@ -45,11 +51,9 @@ func isLinear(x *tensor.Dense, inverse inverseFunc) bool {
 	return false
 }
 
-// amount returns a component's part of one cell, in the input's units. The cell is at index, but for one axis.
-func amount(m *decompose.Model, c int, inverse inverseFunc, index []int, axis, slice int) float64 {
-	var at [4]int
-	cell, v := at[:copy(at[:], index)], m.Weights[c]
-	cell[axis] = slice
+// amount returns a component's part of one cell, in the input's units.
+func amount(m *decompose.Model, c int, inverse inverseFunc, cell []int) float64 {
+	v := m.Weights[c]
 	for mode, i := range cell {
 		v *= m.Factors[mode].At(i, c)
 	}
@@ -68,7 +72,11 @@ func peakOf(m *decompose.Model, c int, inverse inverseFunc) []int {
 		move(axis, func(slice int) float64 { return math.Abs(f.At(slice, c)) })
 	}
 	for axis := range m.Factors { // slices may have been scaled differently
-		move(axis, func(slice int) float64 { return math.Abs(amount(m, c, inverse, peak, axis, slice)) })
+		cell := slices.Clone(peak)
+		move(axis, func(slice int) float64 {
+			cell[axis] = slice
+			return math.Abs(amount(m, c, inverse, cell))
+		})
 	}
 	return peak
 }

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -34,7 +35,14 @@ func (l *Limit) usualCells() int { return cmp.Or(l.MedianCells, l.FullCells) }
 // robustSpread returns the median of some values, and the deviation of a normal distribution that has the same
 // quantile of distances from it.
 func robustSpread(values []float64, quantile float64) (median, deviation float64) {
-	sorted := slices.Sorted(slices.Values(values))
+	const enough = 1 << 15
+	sorted := slices.Clone(values[:min(len(values), enough)])
+	for i, random := len(sorted), rand.New(rand.NewPCG(0, 0)); i < len(values); i++ { // a fair sample of a longer list
+		if at := random.IntN(i + 1); at < enough {
+			sorted[at] = values[i]
+		}
+	}
+	slices.Sort(sorted)
 	median = (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 	for i, v := range sorted {
 		sorted[i] = math.Abs(v - median)

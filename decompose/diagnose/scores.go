@@ -17,8 +17,10 @@ func leverageIn(a *mat.Dense) (func(row []float64) float64, int) {
 	n, rank := a.Dims()
 	gram, known := mat.NewSymDense(rank, nil), 0
 	for i := range n {
-		if !math.IsNaN(a.At(i, 0)) {
-			gram.SymRankOne(gram, 1, a.RowView(i))
+		if row := a.RawRowView(i); !math.IsNaN(row[0]) {
+			for r, v := range row {
+				floats.AddScaled(gram.RawSymmetric().Data[r*rank:][:rank], v, row)
+			}
 			known++
 		}
 	}

@@ -21,10 +21,10 @@ const (
 func (s *Study) dealtMode(rank int) int {
 	const fewestSlices, cellsPerComponent = 20, 6
 	main := s.standard().Blocks[0]
-	order, shape := main.X.StandardOrder(), main.X.Shape()
-	own := order[len(order)-1]
-	if s.cells() >= large { // slices of an early mode are the quickest to copy
-		own = slices.IndexFunc(shape, func(n int) bool { return 2*n > shape[own] })
+	shape := main.X.Shape()
+	own, longest := len(shape)-1, slices.Max(shape) // the standard order ends with the longest axis
+	if s.cells() >= large || shape[own] < longest { // slices of an early mode are the quickest to copy
+		own = slices.IndexFunc(shape, func(n int) bool { return 2*n > longest })
 	}
 	mode := main.Modes[own]
 	n := len(s.filledSlices(mode))

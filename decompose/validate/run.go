@@ -3,6 +3,7 @@ package validate
 import (
 	"cmp"
 	"context"
+	"iter"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -15,9 +16,10 @@ import (
 
 // Effort says how to run tasks. It never changes an outcome.
 type Effort struct {
-	Threads int                   // 0 is all cores
-	Done    func()                // if set, called as each task is stored, perhaps concurrently
-	Sweep   func(decompose.Sweep) // if set, called after each sweep of a lone task
+	Threads    int                   // 0 is all cores
+	OneAtATime bool                  // saves memory, by never running two fits at once
+	Done       func()                // if set, called as each task is stored, perhaps concurrently
+	Sweep      func(decompose.Sweep) // if set, called after each sweep of a lone task
 }
 
 // Run does those of a round's tasks that the store lacks.
@@ -29,34 +31,48 @@ func (s *Study) Run(ctx context.Context, tasks []Task, store Store, effort Effor
 	if err := r.prepare(tasks); err != nil {
 		return err
 	}
-	// A batch fits one part of the data, which is then prepared once. Small batches each take a core.
-	concurrency, size := 1, len(tasks)
-	if threads := r.effort.Threads; !decompose.SharesPasses(s.set) && len(tasks) >= 2*threads && !s.sharesCore(tasks[0]) {
-		concurrency, r.effort.Threads = threads, 1
-		size = min(max(1, len(tasks)/(2*threads)), 8)
-		if tasks[0].Kind == Full {
-			size = max(1, size/8) // their times differ most
-		}
-	}
-	group, ctx := errgroup.WithContext(ctx)
+	concurrency, size, threads := s.batching(tasks, r.effort.Threads, effort.OneAtATime)
+	r.effort.Threads = threads
+	group, inner := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
-	for len(tasks) > 0 && ctx.Err() == nil {
-		n := 1
-		for n < min(size, len(tasks)) && tasks[n].Kind == tasks[0].Kind && tasks[n].Part == tasks[0].Part {
-			n++
+	for batch := range batches(tasks, size) {
+		if inner.Err() != nil {
+			break
 		}
-		batch := tasks[:n]
-		group.Go(func() error { return r.do(ctx, batch) })
-		tasks = tasks[n:]
+		group.Go(func() error { return r.do(inner, batch) })
 	}
-	if err := group.Wait(); err != nil || len(tasks) == 0 {
-		return err
-	}
-	return context.Cause(ctx)
+	return cmp.Or(group.Wait(), context.Cause(ctx))
 }
 
-func (s *Study) sharesCore(t Task) bool {
-	return s.search && t.Kind == Full && decompose.HasCore(s.set, slices.Max(s.ranks))
+// batching returns how many batches run at once, the most tasks in one, and its threads. A batch fits one part of the
+// data, which is then prepared once. Small batches each take a core.
+func (s *Study) batching(tasks []Task, threads int, oneAtATime bool) (concurrency, size, each int) {
+	sharesCore := s.search && tasks[0].Kind == Full && decompose.HasCore(s.set, s.LargestRank())
+	switch {
+	case oneAtATime:
+		return 1, 1, threads
+	case decompose.SharesPasses(s.set) || sharesCore || len(tasks) < 2*threads:
+		return 1, len(tasks), threads
+	case tasks[0].Kind == Full: // their times differ most
+		return threads, min(max(1, len(tasks)/(16*threads)), 8), 1
+	}
+	return threads, min(len(tasks)/(2*threads), 8), 1
+}
+
+// batches yields runs of at most so many tasks that have one kind and one part.
+func batches(tasks []Task, size int) iter.Seq[[]Task] {
+	return func(yield func([]Task) bool) {
+		for len(tasks) > 0 {
+			n := 1
+			for n < min(size, len(tasks)) && tasks[n].Kind == tasks[0].Kind && tasks[n].Part == tasks[0].Part {
+				n++
+			}
+			if !yield(tasks[:n]) {
+				return
+			}
+			tasks = tasks[n:]
+		}
+	}
 }
 
 // runner does the tasks of one round.
@@ -177,7 +193,7 @@ func (r *runner) fresh(ctx context.Context, tasks []Task) error {
 	return r.fit(ctx, x, tasks, func(t Task) decompose.Job {
 		opts := s.options()
 		opts.Start, opts.Progress = t.Start, r.effort.Sweep
-		opts.Search, opts.AutoRidge, opts.CoreRank = s.search, s.opts.Ridge == Auto, slices.Max(s.ranks)
+		opts.Search, opts.AutoRidge, opts.CoreRank = s.search, s.opts.Ridge == Auto, s.LargestRank()
 		if t.Kind == Full && t.Start == 0 && s.earlier != nil && t.Rank == s.earlier.Rank() {
 			opts.From, opts.Search = s.earlier.On(s.set), false
 		}
@@ -187,7 +203,7 @@ func (r *runner) fresh(ctx context.Context, tasks []Task) error {
 
 // half returns one of two random halves of the slices of a mode that have values.
 func (s *Study) half(mode int, random *rand.Rand, part int) []int {
-	all := s.filledSlices(mode)
+	all := slices.Clone(s.filledSlices(mode))
 	random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 	return all[part*len(all)/2 : (part+1)*len(all)/2]
 }

@@ -24,7 +24,7 @@ func (s *Study) sampleSize() int {
 	const cells, fewestFibers, mostShare, mostLeverage = 10_000, 200, 0.05, 0.15
 	parameters, length := 0, 1
 	for _, n := range s.set.Axes.Shape() {
-		parameters += n * slices.Max(s.ranks)
+		parameters += n * s.LargestRank()
 	}
 	if s.holdout.along != none {
 		length = len(s.set.Axes[s.holdout.along].Labels)

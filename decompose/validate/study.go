@@ -11,6 +11,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/setting"
+	"github.com/tpipe-dev/tpipe/internal/top"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -23,7 +24,7 @@ type Study struct {
 	// standard is the set with its axes stored in an order that the data decides, so that no choice depends on the
 	// order that the user gave. A large tensor is not worth the copy, and stays as it is.
 	standard func() *tensor.Set
-	observed [][]int // cells, by mode and slice
+	filled   [][]int // by mode
 
 	ranks       []int
 	starts      int  // tasks for each full fit
@@ -38,10 +39,16 @@ type Study struct {
 
 const none = -1
 
+// standardCells is the size up to which data is copied into its standard order.
+const standardCells = 1 << 21
+
 // New checks the options against the data. earlier is the model to follow, or nil.
 func New(x tensor.Data, opts Options, earlier *decompose.Labelled) (*Study, error) {
 	set := x.Set()
-	s := &Study{set: set, opts: setting.Filled(opts), earlier: earlier, observed: set.Observed(), halved: none, resampled: none}
+	s := &Study{set: set, opts: setting.Filled(opts), earlier: earlier, halved: none, resampled: none}
+	for _, counts := range set.Observed() {
+		s.filled = append(s.filled, slices.DeleteFunc(top.Count(len(counts)), func(i int) bool { return counts[i] == 0 }))
+	}
 	if s.opts.Solver == nil {
 		s.opts.Solver = decompose.ALS{}
 	}
@@ -64,7 +71,7 @@ func New(x tensor.Data, opts Options, earlier *decompose.Labelled) (*Study, erro
 			WithHint("use fewer starts, ranks or folds")
 	}
 	s.standard = sync.OnceValue(func() *tensor.Set {
-		if set.Len() > 1<<21 {
+		if set.Len() > standardCells {
 			return set
 		}
 		return set.Standardized()
@@ -143,14 +150,8 @@ func (s *Study) sampleMode(key, name string) (int, error) {
 	return mode, err
 }
 
-func (s *Study) filledSlices(mode int) (filled []int) {
-	for i, n := range s.observed[mode] {
-		if n > 0 {
-			filled = append(filled, i)
-		}
-	}
-	return filled
-}
+// filledSlices returns the slices of a mode that have values. Do not change the list.
+func (s *Study) filledSlices(mode int) []int { return s.filled[mode] }
 
 // random returns the numbers for one purpose, which no other shares: the kinds differ in their first letters.
 func (s *Study) random(purpose Kind, part int) *rand.Rand {
@@ -158,6 +159,9 @@ func (s *Study) random(purpose Kind, part int) *rand.Rand {
 	copy(seed[:], fmt.Sprintf("%c%x/%x", purpose[0], s.opts.Seed, part))
 	return rand.New(rand.NewChaCha8(seed))
 }
+
+// LargestRank returns the largest that the study fits.
+func (s *Study) LargestRank() int { return slices.Max(s.ranks) }
 
 // freshParts returns the parts of the data that are fitted from nothing.
 func (s *Study) freshParts() []Task {
@@ -191,7 +195,7 @@ func (s *Study) Rounds() [][]Task {
 // Cost estimates the work of a task, in multiplications per sweep of a plain fit.
 func (s *Study) Cost(t Task) float64 {
 	const overhead = 20_000 // of a sweep, however small
-	cost := overhead + float64(s.set.Len())*float64(2+cmp.Or(t.Rank, s.ranks[len(s.ranks)-1]))
+	cost := overhead + float64(s.set.Len())*float64(2+cmp.Or(t.Rank, s.LargestRank()))
 	switch {
 	case t.Kind != Full && t.Kind != Half && t.Kind != Resample:
 		return cost / 4

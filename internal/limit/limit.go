@@ -4,12 +4,7 @@ package limit
 
 import (
 	"fmt"
-	"runtime/debug"
 	"strings"
-	"sync"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/dustin/go-humanize"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
@@ -26,29 +21,8 @@ const (
 	DecompressedBytes = 64 << 30 // of one .gz or .zst file
 )
 
-var machine = sync.OnceValue(func() int64 {
-	least := uint64(1 << 46)
-	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
-		if bytes, err := provider(); err == nil {
-			least = min(least, bytes)
-		}
-	}
-	return int64(least)
-})
-
-// Memory returns the bytes that a run may use: the least of the machine's, the container's and GOMEMLIMIT.
-func Memory() int64 { return min(machine(), debug.SetMemoryLimit(-1)) }
-
 // BytesPerCell is what fitting needs at its peak: the tensor and half as much again.
 const BytesPerCell = 12
-
-// Bytes refuses a need that is past the memory available.
-func Bytes(what string, needed float64) *problem.Error {
-	if needed <= float64(Memory()) {
-		return nil
-	}
-	return problem.BadData("%s would need %s of memory, and %s is available", what, Size(needed), Size(float64(Memory())))
-}
 
 // Cells refuses an array that is too large for the memory available. The names may be nil.
 func Cells(names []string, lengths []int) *problem.Error {
@@ -73,6 +47,3 @@ func Lengths(names []string, lengths []int) string {
 	}
 	return strings.Join(parts, " × ")
 }
-
-// Size spells a number of bytes.
-func Size(bytes float64) string { return humanize.SIWithDigits(bytes, 1, "B") }

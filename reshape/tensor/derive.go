@@ -114,8 +114,10 @@ func (x *Dense) sliceSum(mode, i int) (sum float64) {
 	outer, inner := x.shape.Around(mode)
 	for o := range outer {
 		first := (o*x.shape[mode] + i) * inner
-		for offset := range x.Present(first, first+inner) {
-			sum += math.Abs(x.Cell(offset))
+		for offset := first; offset < first+inner; offset++ {
+			if !x.IsMissing(offset) {
+				sum += math.Abs(x.cells.at(offset))
+			}
 		}
 	}
 	return sum

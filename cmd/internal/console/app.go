@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -46,7 +45,7 @@ func ExitCode(err error) int {
 
 // Main runs an app and returns its exit code. After a signal, the app has some time to end by itself.
 func Main(app *cli.App, c *Console, grace time.Duration) int {
-	debug.SetMemoryLimit(limit.Memory() / 10 * 9) // so that garbage is collected before a container is killed
+	limit.Collect(limit.Memory())
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	signals, done := make(chan os.Signal, 1), make(chan error, 1)

@@ -9,9 +9,10 @@ import (
 )
 
 // Sketch returns count orthonormal rows, or as many as the unfolding's rank allows, that span nearly the leading left
-// singular vectors of a mode. Its time is linear in the cells: it multiplies random vectors by the Gram matrix twice,
-// from the tensor itself. Where multiplying that matrix out is no dearer, it does so, and takes more steps.
-func Sketch(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, mode, count int) kernel.Matrix {
+// singular vectors of a mode. Its time is linear in the cells: it multiplies random vectors by the Gram matrix, from
+// the tensor itself: once if the wanted number of them stand clear of the noise, and otherwise twice.
+// Where multiplying that matrix out is no dearer, it does so, and takes more steps.
+func Sketch(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, mode, count, wanted int) kernel.Matrix {
 	u, steps := newUnfolding(k, x, mode), 2
 	n := u.short.length
 	count = min(count, n)
@@ -33,6 +34,9 @@ func Sketch(k kernel.Kernel, workers *pool.Pool, x *tensor.Dense, mode, count in
 		k.AddScaled(image.Data, -noise, basis.Data)
 		k.Mul(basis, rotation, image)
 		Orthonormalize(k, basis)
+		if u.gram.Data == nil && values[min(wanted, count)-1] > 3*noise {
+			break
+		}
 	}
 	if u.tall {
 		basis = u.across(workers, basis)
