@@ -1,10 +1,13 @@
 package export
 
 import (
+	"cmp"
 	"io"
 	"math"
 	"path"
 	"slices"
+
+	"github.com/tpipe-dev/tpipe/reshape"
 
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
@@ -64,16 +67,9 @@ func (r arrays) imputed() npy.Source {
 	if r.Raw == nil {
 		return r.againstModel(observedOr)
 	}
-	shape, raw, inverse := r.Tensor.Shape(), r.Raw.Align(r.Tensor.Axes()).Cells, r.InputUnits()
+	impute := cmp.Or(r.Recipe, &reshape.Recipe{}).Imputer(r.Tensor, r.Raw)
 	return func(dst []float64, offset int) {
 		r.model.Reconstruct(dst, offset)
-		index := make([]int, len(shape))
-		for i, value := range raw[offset:][:len(dst)] {
-			if math.IsNaN(value) {
-				shape.Index(index, offset+i)
-				value = inverse(dst[i], index)
-			}
-			dst[i] = value
-		}
+		impute(dst, offset)
 	}
 }

@@ -57,12 +57,13 @@ func ReadDiagnostics(dir string) (*diagnose.Diagnostics, error) {
 }
 
 // Write replaces the result in a folder, all or nothing. It fills in the run's files and last times.
-func Write(ctx context.Context, to *folder.Folder, found *diagnose.Findings, opts Options, run *Run) (err error) {
+// more are files of the result that are no findings.
+func Write(ctx context.Context, to *folder.Folder, found *diagnose.Findings, opts Options, run *Run, more ...folder.File) (err error) {
 	began, stage := time.Now(), to.Stage()
 	defer func() { err = errors.Join(err, stage.Discard()) }()
 	files, err := files(found, opts, run.Shown)
 	if err == nil {
-		err = stage.Write(ctx, files...)
+		err = stage.Write(ctx, append(files, more...)...)
 	}
 	if err != nil {
 		return err

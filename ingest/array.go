@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tpipe-dev/tpipe/ingest/internal/number"
+
 	"github.com/tpipe-dev/tpipe/ingest/internal/array"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/npy"
@@ -18,6 +20,9 @@ func (s *Source) Arrays(ctx context.Context) ([]Array, error) {
 	var arrays []Array
 	for _, f := range s.Files {
 		a, err := array.Describe(f, s.Array)
+		if problem.KindOf(err) == problem.Data && f.Extension() == ".npy" {
+			err = s.explain(f, err)
+		}
 		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 			return nil, err
 		}
@@ -41,7 +46,7 @@ func (s *Source) ReadArray(ctx context.Context, a Array, dst []float64, strides 
 
 // Blank puts NaN in the cells that ingest.missing or ingest.missing_mask marks.
 func (s *Source) Blank(ctx context.Context, cells []float64, shape []int) error {
-	s.numbers().Sentinels().Blank(cells)
+	s.numbers().Parser(number.Style{Mark: '.'}).Blank(cells)
 	if s.MissingMask == "" {
 		return nil
 	}

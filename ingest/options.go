@@ -1,92 +1,51 @@
 // Package ingest reads files: tables as a stream of Arrow record batches, and arrays into a caller's memory.
+// It counts whatever it leaves out, and stops at anything that may be data but cannot be read.
 package ingest
 
 import (
-	"runtime"
-	"slices"
-
 	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
-	"github.com/tpipe-dev/tpipe/ingest/internal/number"
-	"github.com/tpipe-dev/tpipe/ingest/internal/textfile"
-	"github.com/tpipe-dev/tpipe/internal/setting"
-
-	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
 // Options say which files hold the measurements, and how they are written.
 type Options struct {
-	// A file, a list, a glob or a folder, whose `key=value` subfolders become columns. `{name}` matches like `*`
-	// and becomes a column, or the axis along which arrays stack. The extension decides the format: `.parquet`,
-	// `.npy`, `.npz`, or else delimited text, which may be `.gz` or `.zst`.
+	// A file, a list of files, a folder, or a pattern such as `plates/*.csv`. `{name}` in a path matches like `*`, and what it
+	// matched becomes a column of that name or, for arrays, an axis. So do subfolders named `key=value`. The extension decides
+	// the format: `.xlsx`, `.parquet`, `.arrow`, `.feather`, `.jsonl`, `.npy`, `.npz`, or else text such as CSV. Text may be
+	// compressed as `.gz` or `.zst`.
 	Path []string `json:"path" jsonschema:"required" form:"path"`
-	// More markers for a missing value. Empty, `NA`, `N/A`, `#N/A`, `NaN` and `null`, in any case, always are.
-	// A number here also works for Parquet and arrays.
+	// The benchmark tool or profiler that wrote the files. Each gives a table with the columns `benchmark` (for `pprof`,
+	// `function`), `metric` and `value`.
+	Format string `json:"format,omitempty" jsonschema:"enum=go,enum=google-benchmark,enum=jmh,enum=pytest-benchmark,enum=hyperfine,enum=github-action-benchmark,enum=pprof"`
+	// Which sheet of a workbook to read, if several hold numbers. `"{plate}"` reads them all, and puts each sheet's name in
+	// the column `plate`.
+	Sheet string `json:"sheet,omitempty"`
+	// For a file with several tables: reads the one that follows the first row that holds this text, such as `Net MFI`.
+	After string `json:"after,omitempty"`
+	// How many rows the header has. A merged cell spreads to the right, and a column's name is its cells joined by `_`,
+	// so `IgG` above `S` gives `IgG_S`.
+	HeaderRows int `json:"header_rows,omitempty" jsonschema:"minimum=1,maximum=20"`
+	// More ways in which the files mark a missing value, such as `"-"` or `-999`. An empty field, `NA`, `N/A`, `#N/A`, `NaN`
+	// and `null` always do. A number here also works for Parquet and arrays.
 	Missing []string `json:"missing,omitempty"`
+	// What a value below a detection limit, such as `<0.5`, becomes: a missing value, the limit (0.5), half of it (0.25), or zero.
+	// Without this setting, such a value is an error.
+	BelowLimit string `json:"below_limit,omitempty" jsonschema:"enum=missing,enum=limit,enum=half,enum=zero"`
+	// The same for a value above a limit, such as `>1000`.
+	AboveLimit string `json:"above_limit,omitempty" jsonschema:"enum=missing,enum=limit"`
 	// Which array of an `.npz` to read, if it has several.
 	Array string `json:"array,omitempty"`
 	// A boolean `.npy` of the array's shape that is true where a cell is missing.
 	MissingMask string `json:"missing_mask,omitempty" form:"path"`
-	// Better names for columns, such as `{column1: sample}`.
+	// New names for columns, such as `{column1: sample}`. A column with no name is called `column1`, `column2`… by its position.
 	Columns map[string]string `json:"columns,omitempty"`
-	// The encoding of text that is neither UTF-8 nor marked UTF-16, such as `windows-1252`.
+	// The encoding of text that is neither UTF-8 nor UTF-16 with a byte-order mark, such as `windows-1252`.
 	Encoding string `json:"encoding,omitempty"`
-	// The decimal mark, `"."` or `","`, for numbers such as `1,234` that could be read two ways.
+	// The decimal mark, `"."` or `","`. It is needed only where the file does not show whether `1,234` is about one or about
+	// a thousand.
 	Decimal string `json:"decimal,omitempty"`
 }
 
-// Source is a set of files, found and ready to be read any number of times.
-type Source struct {
-	Options
-	Files []File
-	// Threads limits the cores that reading uses; 0 is all of them.
-	Threads int
-	// Exact refuses a value that a float64 would round.
-	Exact bool
-	// Progress, if set, is told how many of the files' bytes have been read.
-	Progress func(done, total int64)
-}
-
-// Open finds the files.
-func Open(opts Options) (*Source, error) { return OpenExcept(opts, func(File) bool { return false }) }
-
-// OpenExcept leaves out some of the files that a pattern or a folder matches.
-func OpenExcept(opts Options, unwanted func(File) bool) (*Source, error) {
-	if err := setting.Check("ingest", opts); err != nil {
-		return nil, err
-	}
-	opts = setting.Filled(opts)
-	if !slices.Contains([]string{"", ".", ","}, opts.Decimal) {
-		return nil, problem.BadSetting("ingest.decimal", `%q is not "." or ","`, opts.Decimal)
-	}
-	if _, err := textfile.Decoder(opts.Encoding); err != nil {
-		return nil, err
-	}
-	files, err := find(opts.Path, unwanted)
-	if err != nil {
-		return nil, err
-	}
-	s := &Source{Options: opts, Files: files}
-	if i := slices.IndexFunc(files, func(f File) bool { return isArray(f) != s.IsArray() }); i >= 0 {
-		return nil, problem.BadSetting("ingest.path", "it matches both tables and arrays: %s and %s", files[0], files[i])
-	}
-	if !s.IsArray() && (opts.Array != "" || opts.MissingMask != "") {
-		return nil, problem.BadSetting("ingest", "array and missing_mask are for .npy and .npz files, and %s is a table", files[0])
-	}
-	return s, nil
-}
-
-// IsArray reports whether the files are arrays rather than tables.
-func (s *Source) IsArray() bool { return isArray(s.Files[0]) }
-
-// Cores returns the number that reading may use.
-func (s *Source) Cores() int {
-	if s.Threads > 0 {
-		return s.Threads
-	}
-	return runtime.GOMAXPROCS(0)
-}
-
-// The types that Scan takes and gives. The readers share them, so they are declared below those.
+// The types that Scan takes and gives. The readers share them, so they are declared in a package below those.
 type (
 	// File is one data file.
 	File = batch.File
@@ -96,20 +55,16 @@ type (
 	Query = batch.Query
 	// Span picks the columns that hold values.
 	Span = batch.Span
-	// Batch is a run of rows from one file.
+	// Batch is a run of rows from one table.
 	Batch = batch.Batch
 	// Fault is a value that is not a number.
 	Fault = batch.Fault
+	// Measure says what a value measures.
+	Measure = batch.Measure
 )
 
-func (s *Source) numbers() number.Options {
-	return number.Options{Missing: s.Missing, Decimal: s.Decimal, Exact: s.Exact}
-}
+// RowNumber is the column that numbers each table's rows of data, unless the table has its own of that name.
+const RowNumber = batch.RowNumber
 
 // IsPositional reports whether a name is one that an unnamed column gets.
 func IsPositional(name string) bool { return batch.IsPositional(name) }
-
-// ReadLines returns the lines of a text file that are not blank.
-func (o Options) ReadLines(path string) ([]string, error) {
-	return textfile.Lines(File{Path: path}, o.Encoding)
-}

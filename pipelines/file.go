@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tpipe-dev/tpipe/export"
+
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/internal/setting"
@@ -49,9 +51,19 @@ func (f File) Load() (*Pipeline, error) {
 
 // Parse is Load for the text that the file would have.
 func (f File) Parse(text []byte) (*Pipeline, error) {
+	p, _, err := f.parse(text)
+	if err == nil && p.file == filepath.Join(p.Export.Dir, SavedFile) {
+		if last, err := export.ReadRun(p.Export.Dir); err == nil && last.Files[SavedFile] != "" {
+			p.saved = text // or the next result would remove it
+		}
+	}
+	return p, err
+}
+
+func (f File) parse(text []byte) (*Pipeline, *setting.Document, error) {
 	workDir, err := filepath.Abs(f.WorkDir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	dir := filepath.Dir(setting.Absolute(workDir, f.Path))
 	document, err := setting.Parse(text, f.Path, dir, workDir)
@@ -59,16 +71,16 @@ func (f File) Parse(text []byte) (*Pipeline, error) {
 		err = document.Set(f.Overrides[i])
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p := &Pipeline{file: setting.Absolute(workDir, f.Path)}
 	if p.places, err = setting.Decode(document, p); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p = p.filled()
 	p.Export.Dir = setting.Absolute(dir, p.Export.Dir)
 	if err := p.check(); err != nil {
-		return nil, p.places.Locate(err)
+		return nil, nil, p.places.Locate(err)
 	}
-	return p, nil
+	return p, document, nil
 }

@@ -1,16 +1,11 @@
 package pipelines_test
 
 import (
-	"bytes"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	tables "github.com/tpipe-dev/tpipe/export/table"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/internal/frame"
-	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
 
@@ -29,38 +24,6 @@ func FuzzPipeline(f *testing.F) {
 		"reshape.preprocess.1.clip={max: 2}")
 	f.Fuzz(func(t *testing.T, text, override string) {
 		_, err := parse(".", text, override)
-		explained(t, err)
-	})
-}
-
-func FuzzFile(f *testing.F) {
-	var archive, parquet bytes.Buffer
-	out := npy.NewArchiveWriter(&archive)
-	out.Floats("v", []int{2, 1, 1}, npy.From([]float64{1, 2}))
-	for i, labels := range [][]string{{"x", "y"}, {"p"}, {"q"}} {
-		out.Axis(npy.Axis{Name: "abc"[i:][:1], Labels: labels})
-	}
-	check(f, out.Close())
-	count, word := func(row int) int { return row }, func(int) string { return "p" }
-	columns := []frame.Column{{Name: "a", Count: count}, {Name: "b", Text: word}, {Name: "c", Text: word}, {Name: "v", Count: count}}
-	check(f, tables.Write(&parquet, frame.Table{Rows: 3, Columns: columns}, tables.Parquet))
-	kinds := []string{"csv", "csv", "csv", "npy", "npz", "parquet"}
-	for i, contents := range []string{
-		"a,b,c,v\nx,\"p \"\"\",1/2/2024,1\n007,p,13/2/2024,2.5e3\n", "title\r\na;b;c;v\r\n1.0;p;2024-01-02 03:04;1.234,5\r\n", "\xff\xfea\x00\t\x00b\x00",
-		doubles("2, 1, 1", 1, 2), archive.String(), parquet.String(),
-	} {
-		f.Add(uint8(i), []byte(contents))
-	}
-	dir := f.TempDir()
-	f.Fuzz(func(t *testing.T, kind uint8, contents []byte) {
-		name := "d." + kinds[int(kind)%len(kinds)]
-		check(t, os.WriteFile(filepath.Join(dir, name), contents, 0o666))
-		p, err := parse(dir, long, "ingest.path="+name)
-		check(t, err)
-		if strings.HasPrefix(name, "d.np") {
-			p.Reshape.Value = ""
-		}
-		_, err = p.Check(t.Context(), pipelines.RunOptions{Threads: 1})
 		explained(t, err)
 	})
 }

@@ -27,7 +27,7 @@ func (r *run) identify() (identity, error) {
 	if !r.earlier.own {
 		maps.Copy(id.Inputs, r.earlier.files)
 	}
-	id.Result = fingerprint(build(), r.kernel, p, id.Inputs)
+	id.Result = fingerprint(build(), r.kernel, p, p.saved, id.Inputs)
 	id.Tasks = fingerprint(build(), r.kernel, p.Ingest, p.Reshape, p.Couple, p.Decompose, hashes, r.earlier.files)
 	return id, nil
 }

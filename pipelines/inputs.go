@@ -27,7 +27,9 @@ type inputs struct {
 func (p *Pipeline) findInputs(threads int) (*inputs, error) {
 	in, isResult := &inputs{}, dirPattern(p.Export.Dir).isResult()
 	for _, b := range p.blocks() {
-		source, err := ingest.OpenExcept(b.Ingest, isResult)
+		source, err := ingest.OpenExcept(b.Ingest, func(f ingest.File) bool {
+			return isResult(f) || f.Path == p.file || b.Reshape.Reads(f.Path)
+		})
 		if err == nil {
 			source.Threads, in.sources = threads, append(in.sources, source)
 			err = in.addBlock(b.Block, source)

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tpipe-dev/tpipe/ingest/account"
+
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/internal/limit"
 	"github.com/tpipe-dev/tpipe/reshape"
 )
 
@@ -28,7 +29,7 @@ type loaded struct {
 func (r *run) load(ctx context.Context) (_ *loaded, err error) {
 	p, began := r.pipeline, time.Now()
 	r.Progress(Event{Stage: Reading})
-	l, settings, analysis := &loaded{data: &diagnose.Data{}}, p.blocks(), p.analysis(r.earlier.model)
+	l, settings, analysis := &loaded{data: &diagnose.Data{Input: account.New()}}, p.blocks(), p.analysis(r.earlier.model)
 	grids := make([]*reshape.Grid, len(settings))
 	for i, b := range settings {
 		var warnings []problem.Warning
@@ -38,6 +39,7 @@ func (r *run) load(ctx context.Context) (_ *loaded, err error) {
 		if !r.inputs.sources[i].IsArray() {
 			l.values += int64(len(grids[i].Cells))
 		}
+		l.data.Input.Add(grids[i].Input)
 		l.data.Warnings = append(l.data.Warnings, b.ownWarnings(warnings)...)
 	}
 	l.seconds.Ingest, began = time.Since(began).Seconds(), time.Now()
@@ -55,9 +57,12 @@ func (r *run) load(ctx context.Context) (_ *loaded, err error) {
 // read builds a block's grid, before preprocessing.
 func (r *run) read(ctx context.Context, b Block, source *ingest.Source) (*reshape.Grid, []problem.Warning, error) {
 	source.Progress = func(done, total int64) { r.Progress(Event{Stage: Reading, Done: done, Total: total}) }
-	side, err := readSide(ctx, b.Ingest, b.Reshape)
+	side, err := b.Reshape.ReadSide(ctx, b.Ingest)
 	if err != nil {
 		return nil, nil, err
+	}
+	if side.Runs = cmp.Or(r.pipeline.Decompose, &Decompose{}).Axis; r.pipeline.Watch != nil {
+		side.Runs = r.pipeline.Watch.Axis
 	}
 	g, warnings, err := reshape.Build(ctx, source, b.Reshape, side)
 	if err := cmp.Or(r.inputs.unchanged(), err); err != nil {
@@ -110,32 +115,6 @@ func (r *run) prepare(ctx context.Context, a analysis, grids []*reshape.Grid, da
 	}
 	data.SetBlocks(blocks)
 	return nil
-}
-
-// readSide reads the lookup tables and label files that the reshape section names.
-func readSide(ctx context.Context, in ingest.Options, opts reshape.Options) (side reshape.Side, err error) {
-	for _, join := range opts.Join {
-		lookup, err := ingest.Open(ingest.Options{Path: []string{join.Path}, Encoding: in.Encoding})
-		if err != nil {
-			return side, err
-		}
-		_, keys := join.Keys()
-		table, err := lookup.ReadTable(ctx, keys, limit.Labels)
-		if err != nil {
-			return side, err
-		}
-		if table.Cut {
-			return side, problem.BadData("it is past the limit of %d rows for a lookup table", limit.Labels).At(table.File)
-		}
-		side.Lookups = append(side.Lookups, table)
-	}
-	side.Labels = map[string][]string{}
-	for axis, labels := range opts.Labels {
-		if labels.File != "" && err == nil {
-			side.Labels[axis], err = in.ReadLines(labels.File)
-		}
-	}
-	return side, err
 }
 
 // timed adds the later stages' times. A lone fit keeps its own, and the rest counts as checks. In a study of several,

@@ -46,6 +46,7 @@ type Pipeline struct {
 
 	file   string // that it was read from, if any
 	places setting.Places
+	saved  []byte // its text, if it is one of its own result's files
 }
 
 // Decompose is the method, the options of its study, and the earlier model that it may need.

@@ -8,17 +8,39 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tpipe-dev/tpipe/internal/readtest"
+
+	converting "github.com/tpipe-dev/tpipe/pipelines/convert"
+
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
+
+const long = "ingest: {path: d.csv}\nreshape: {axes: [a, b, c], value: v}"
+
+var table, text = readtest.Table, readtest.Text
 
 func convert(t *testing.T, dir, in, out string) {
 	t.Helper()
-	_, err := pipelines.Conversion{In: filepath.Join(dir, in), Out: filepath.Join(dir, out)}.Run(t.Context())
+	_, err := converting.Job{In: filepath.Join(dir, in), Out: filepath.Join(dir, out)}.Run(t.Context())
 	check(t, err)
+}
+
+func TestArraysThatCannotBeFitted(t *testing.T) {
+	for want, c := range map[string]struct {
+		shape []int
+		set   string
+	}{
+		"missing": {[]int{2, 1, 1}, "ingest.missing=0"}, "zero": {[]int{2, 1, 1}, "decompose.rank=1"},
+		"three or four": {[]int{2, 1}, "export.dir=x"},
+	} {
+		var x strings.Builder
+		check(t, npy.WriteFloats(&x, c.shape, npy.From([]float64{0, 0})))
+		_, err := survey(t, files{"x.npy": x.String()}.In(t, t.TempDir()), "ingest: {path: x.npy}", c.set)
+		refused(t, err, problem.Data, want)
+	}
 }
 
 func TestArrangementNeverChangesTheTensor(t *testing.T) {
@@ -42,7 +64,7 @@ func TestArrangementNeverChangesTheTensor(t *testing.T) {
 				c := strings.Split(strings.TrimSpace(row), ",")
 				fmt.Fprintln(&out, strings.Join([]string{c[columns[0]], c[columns[1]], c[columns[2]], c[columns[3]]}, separator))
 			}
-			parts[fmt.Sprintf("d/%d.csv.gz", len(parts))] = gzipped(out.String())
+			parts[fmt.Sprintf("d/%d.csv.gz", len(parts))] = readtest.Gzip(out.String())
 		}
 		if !identical(tensorOf(t, parts.In(t, t.TempDir()), long, way, "ingest.path=d"), want) {
 			t.Errorf("seed %d, %s: the tensor changed", seed, way)
@@ -50,57 +72,19 @@ func TestArrangementNeverChangesTheTensor(t *testing.T) {
 	}
 }
 
-func TestConvertThereAndBack(t *testing.T) {
-	t.Parallel()
-	odd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 5e-324, math.MaxFloat64, 1.234, 1e15, 1234}
-	for seed := range 30 {
-		random := testkit.Random(seed)
-		shape := make(tensor.Shape, 1+seed%6)
-		for i := range shape {
-			shape[i] = 1 + random.IntN(12/(1+len(shape)/3))
-		}
-		cells := make([]float64, shape.Cells())
-		for i := range cells {
-			cells[i] = random.NormFloat64() * math.Pow(10, float64(random.IntN(40)-20))
-			if random.IntN(4) == 0 {
-				cells[i] = odd[random.IntN(len(odd))]
-			}
-		}
-		var original strings.Builder
-		check(t, npy.WriteFloats(&original, shape, npy.From(cells)))
-		dir := files{"0.npy": original.String()}.In(t, t.TempDir())
-		for chain := []string{"0.npy", "1.csv", "2.npz", "3.parquet", "4.npy"}; len(chain) > 1; chain = chain[1:] {
-			convert(t, dir, chain[0], chain[1])
-		}
-		if testkit.Read(t, dir)["4.npy"] != original.String() {
-			t.Errorf("seed %d, shape %v: the array changed", seed, shape)
-		}
-	}
-}
-
-func TestConvertKeepsLabelsAndFiles(t *testing.T) {
-	const contents = "dose,who,ms\n0.5,'=x,1\n0.5,007,\n10,'=x,-2.5\n10,007,3\n"
-	dir := files{"in.csv": contents}.In(t, t.TempDir())
-	convert(t, dir, "in.csv", "x.npz")
-	convert(t, dir, "x.npz", "out.csv")
-	got := strings.Fields(testkit.Read(t, dir)["out.csv"])
-	if want := strings.Fields(contents); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
-		t.Errorf("it came back as %q", got)
-	}
-	_, err := pipelines.Conversion{In: filepath.Join(dir, "x.npz"), Out: filepath.Join(dir, "in.csv")}.Run(t.Context())
-	refused(t, err, problem.Pipeline, "exists|--force")
-}
-
 func TestEveryFormatAndThreadCountGivesOneModel(t *testing.T) {
 	t.Parallel()
 	dir := files{"x.npy": testkit.NPY(t, testkit.Noisy(t, 2, 3, 0.1, 40, 30, 20, 6))}.In(t, t.TempDir())
 	convert(t, dir, "x.npy", "x.csv")
 	convert(t, dir, "x.npy", "x.parquet")
-	const pipeline = "{ingest: {path: x.npy}, reshape: {axes: [mode_0, mode_1, mode_2, mode_3]}, decompose: {rank: 3, starts: 2, validate: {folds: 2}}}"
+	convert(t, dir, "x.npy", "x.arrow")
+	const pipeline = "{ingest: {path: x.npy}, reshape: {axes: [mode_0, mode_1, mode_2, mode_3]}, " +
+		"decompose: {rank: 3, starts: 2, validate: {folds: 2}}}"
 	want := testkit.Results(t, run(t, dir, pipeline).Dir)
-	for _, format := range []string{"csv", "parquet"} {
+	afterInput := func(results files) string { return strings.SplitN(results["diagnostics.json"], `"tensor": {`, 2)[1] }
+	for _, format := range []string{"csv", "parquet", "arrow"} {
 		got := testkit.Results(t, run(t, dir, pipeline, "ingest.path=x."+format, "reshape.value=value").Dir)
-		if got["model.npz"] != want["model.npz"] || got["diagnostics.json"] != want["diagnostics.json"] {
+		if got["model.npz"] != want["model.npz"] || afterInput(got) != afterInput(want) {
 			t.Errorf("%s gives another model", format)
 		}
 	}

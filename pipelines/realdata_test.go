@@ -110,12 +110,13 @@ func TestThePublishedModelIsFound(t *testing.T) {
 	for _, axis := range found.Model.Axes {
 		source, err := ingest.Open(ingest.Options{Path: []string{testkit.Shared(t, "coh/published_rank12_"+axis.Name+".csv")}})
 		check(t, err)
-		table, err := source.ReadTable(t.Context(), []string{axis.Name}, 100)
+		table, err := source.ReadTable(t.Context(), []string{axis.Name}, func(int) int { return 100 })
 		check(t, err)
 		factor := mat.NewDense(len(axis.Labels), 12, nil)
 		for row, i := range axis.Find(table.Column(0)) {
-			values, _ := source.Sort(table.Rows[row][1:])
-			factor.SetRow(i, values)
+			for component, text := range table.Rows[row][1:] {
+				factor.Set(i, component, source.CellReader()(text).Value)
+			}
 		}
 		published.Factors = append(published.Factors, factor)
 	}
@@ -123,5 +124,20 @@ func TestThePublishedModelIsFound(t *testing.T) {
 	t.Logf("R2X %.5f, match %.4f, reached by %d", o.Fit.R2X, match, o.Fit.Starts.ReachedBest)
 	if o.Fit.R2X < 0.8067 || match < 0.95 {
 		t.Fail()
+	}
+}
+
+func TestStudiesGiveTheirTensors(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{
+		"alter/tensor.yaml": "[181 22 39] 62264 96233.64266", "eem/spectra.yaml": "[13 165 64] 25077 2592955650",
+	} {
+		p, err := pipelines.Load(testkit.Shared(t, "../studies/"+name))
+		check(t, err)
+		s, err := p.Check(t.Context(), pipelines.RunOptions{})
+		check(t, err)
+		if got := fmt.Sprintf("%v %d %.10g", s.Tensor.Shape, s.Tensor.Missing, s.Tensor.SumSquares); got != want || len(s.Warnings) > 0 {
+			t.Errorf("%s gives %s, with the warnings %v", name, got, s.Warnings)
+		}
 	}
 }

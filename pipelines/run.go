@@ -73,7 +73,7 @@ func (r *run) export(ctx context.Context, findings *diagnose.Findings, seconds e
 		Version: Version(), Pipeline: r.owner(), Started: r.began, Key: id.Result, Tasks: id.Tasks, Inputs: id.Inputs,
 		Settings: settings, Shown: r.pipeline.shown(), Kernel: r.kernel, Threads: r.Threads, Seconds: seconds,
 	}
-	if err := export.Write(ctx, f, findings, r.pipeline.Export, record); err != nil {
+	if err := export.Write(ctx, f, findings, r.pipeline.Export, record, r.pipeline.ownFiles()...); err != nil {
 		return nil, err
 	}
 	return &Outcome{Diagnostics: findings.Diagnostics, Dir: r.dir, Seconds: time.Since(r.began).Seconds()}, f.ForgetTasks()

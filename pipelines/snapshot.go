@@ -27,6 +27,7 @@ type snapshot struct {
 	Version, Kernel string
 	Pipeline        *Pipeline
 	File            string
+	Saved           []byte
 	Places          setting.Places
 	Identity        identity
 	Began           time.Time
@@ -55,8 +56,8 @@ func rawFile(block int) string   { return fmt.Sprintf("raw%d.npy", block) }
 func (r *run) snapshotFiles(l *loaded, id identity) []folder.File {
 	p := r.pipeline
 	s := snapshot{
-		Version: Version(), Kernel: r.kernel, Pipeline: p, File: p.file, Places: p.places, Identity: id, Began: r.began,
-		Seconds: l.seconds, From: r.earlier.dir, Model: r.earlier.files, Data: l.data,
+		Version: Version(), Kernel: r.kernel, Pipeline: p, File: p.file, Saved: p.saved, Places: p.places, Identity: id,
+		Began: r.began, Seconds: l.seconds, From: r.earlier.dir, Model: r.earlier.files, Data: l.data,
 	}
 	array := func(name string, shape tensor.Shape, cells npy.Source) folder.File {
 		return folder.File{Name: name, Write: func(w io.Writer) error { return npy.WriteFloats(w, shape, cells) }}
@@ -89,7 +90,7 @@ func (ref Ref) Open() (*Prepared, error) {
 	if err := json.Unmarshal(text, &s); err != nil {
 		return nil, err
 	}
-	s.Pipeline.file, s.Pipeline.places = s.File, s.Places
+	s.Pipeline.file, s.Pipeline.saved, s.Pipeline.places = s.File, s.Saved, s.Places
 	r, err := s.resume(ref.Dir)
 	if err == nil {
 		err = s.readCells(ref)

@@ -74,11 +74,10 @@ func (a watching) plan(data *diagnose.Data) (*plan, error) {
 		opts := opts
 		opts.Threads = threads
 		found, err := watch.Run(ctx, data.Tensor, opts)
-		return diagnose.Watched{Result: found, Unit: cmp.Or(data.Unit, p.Reshape.Value), Metrics: a.hasFormat()}, decompose.Seconds{}, err
+		watched := diagnose.Watched{Result: found, Unit: cmp.Or(data.Unit, p.Reshape.Value), Metrics: p.Ingest.Format != ""}
+		return watched, decompose.Seconds{}, err
 	}}, nil
 }
-
-func (a watching) hasFormat() bool { return false }
 
 var looksLikeHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`).MatchString
 

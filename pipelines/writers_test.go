@@ -1,75 +1,16 @@
 package pipelines_test
 
 import (
-	"math"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 
-	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
-	"github.com/tpipe-dev/tpipe/pipelines"
 )
-
-func TestFilesOfOtherPrograms(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	testkit.Python(t, dir, testkit.Repository("testdata", "writers", "write.py"))
-	want := arrayIn(t, dir, "expected.npy")
-	entries, err := os.ReadDir(dir)
-	check(t, err)
-	if len(entries) < 80 {
-		t.Fatalf("only %d files were written", len(entries))
-	}
-	for _, entry := range entries {
-		t.Run(entry.Name(), func(t *testing.T) {
-			overrides := []string{"ingest.path=" + entry.Name()}
-			if strings.HasPrefix(filepath.Ext(entry.Name()), ".np") {
-				overrides = append(overrides, "reshape.value=")
-			}
-			got := tensorOf(t, dir, long, overrides...)
-			if !slices.Equal(got.Shape(), want.Shape()) {
-				t.Fatalf("the shape is %v", got.Shape())
-			}
-			for i := range want.Len() {
-				if got.IsMissing(i) != want.IsMissing(i) || math.Abs(got.Cell(i)-want.Cell(i)) > 0 {
-					t.Fatalf("cell %v is %v, want %v", got.Axes().LabelsAt(i), got.Cell(i), want.Cell(i))
-				}
-			}
-		})
-	}
-}
-
-func TestParquetCorners(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	testkit.Python(t, dir, "-c", `
-import datetime, numpy as np, pyarrow as pa, pyarrow.parquet as pq
-def write(name, a, v): pq.write_table(pa.table({"a": a, "b": ["p", "p"], "c": [True, True], "v": v}), name + ".parquet")
-write("null", ["x", "y"], pa.nulls(2))
-write("subnormal", np.array([0.1, 2], "f4"), np.array([2**-24, -2**-15], "f2"))
-write("large", [datetime.date(1969, 12, 31), datetime.date(2024, 2, 29)], np.array([2**63, 2**64 - 2048], "u8"))
-write("inexact", ["x", "y"], np.array([1, 2**53 + 1], "i8"))
-open("cut.parquet", "wb").write(open("large.parquet", "rb").read()[:-9])`)
-	for name, want := range map[string]string{"subnormal": "0.1=5.960464478e-08 2=-3.051757812e-05", "large": "1969-12-31=9.223372037e+18 2024-02-29=1.844674407e+19"} {
-		if got := spell(tensorOf(t, dir, long, "ingest.path="+name+".parquet")); got != want {
-			t.Errorf("%s gives %s, want %s", name, got, want)
-		}
-	}
-	_, err := survey(t, dir, long, "ingest.path=null.parquet")
-	refused(t, err, problem.Data, "no values")
-	_, err = survey(t, dir, long, "ingest.path=cut.parquet")
-	refused(t, err, problem.Data, "cut.parquet")
-	_, err = pipelines.Conversion{In: filepath.Join(dir, "inexact.parquet"), Out: filepath.Join(dir, "x.npy")}.Run(t.Context())
-	refused(t, err, problem.Data, "9007199254740993")
-}
 
 func TestPythonReadsTheResults(t *testing.T) {
 	t.Parallel()
 	dir := files{"x.npy": testkit.NPY(t, testkit.Noisy(t, 1, 2, 0.1, 3, 5, 6, 4))}.In(t, t.TempDir())
-	const pipeline = `{ingest: {path: x.npy}, reshape: {axes: [a, b, c, d], labels: {a: [é, "=1", 東京]}}, decompose: {rank: 2}, export: {arrays: [reconstruction, residuals, imputed, tensor]}}`
+	const pipeline = `{ingest: {path: x.npy}, reshape: {axes: [a, b, c, d], labels: {a: [é, "=1", 東京]}},
+decompose: {rank: 2}, export: {arrays: [reconstruction, residuals, imputed, tensor]}}`
 	run(t, dir, pipeline)
 	run(t, dir, pipeline, "export.format=parquet", "export.dir=parquet")
 	testkit.Python(t, dir, "-c", `

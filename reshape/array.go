@@ -3,11 +3,13 @@ package reshape
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tpipe-dev/tpipe/ingest/account"
 
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -24,9 +26,10 @@ type stack struct {
 	bare   []bool   // by mode: nothing labels the axis
 }
 
-func buildFromArrays(ctx context.Context, source *ingest.Source, opts Options, side Side, known *learned) (*Grid, []problem.Warning, error) {
-	if opts.Wide != nil || opts.Value != "" {
-		return nil, nil, problem.BadSetting("reshape", "value and wide are for tables, and %s is an array", source.Files[0])
+func buildFromArrays(ctx context.Context, source *ingest.Source, opts Options, side Side) (*Grid, []problem.Warning, error) {
+	if opts.Wide != nil || opts.Value != "" || opts.FillDown != nil || opts.Absent != nil {
+		return nil, nil, problem.BadSetting("reshape", "value, wide, fill_down and absent are for tables, and %s is an array",
+			source.Files[0])
 	}
 	arrays, err := source.Arrays(ctx)
 	if err != nil {
@@ -42,7 +45,7 @@ func buildFromArrays(ctx context.Context, source *ingest.Source, opts Options, s
 	if fault := limit.Cells(s.axes.Names(), s.axes.Shape()); fault != nil {
 		return nil, nil, fault.At(source.Files[0].String())
 	}
-	chosen, picks, warnings, err := s.choose(opts, side, known)
+	chosen, picks, warnings, err := s.choose(opts, side)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -50,7 +53,46 @@ func buildFromArrays(ctx context.Context, source *ingest.Source, opts Options, s
 	if err != nil {
 		return nil, nil, err
 	}
-	return g.pick(chosen, picks), warnings, nil
+	g, err = s.keep(ctx, source, g, chosen, picks)
+	return g, warnings, err
+}
+
+// keep applies the markers of missing values and the choice of slices, and accounts for the values that each leaves out.
+func (s *stack) keep(ctx context.Context, source *ingest.Source, g *Grid, axes tensor.Axes, picks [][]int) (*Grid, error) {
+	in := source.Account()
+	for _, a := range s.arrays {
+		for _, other := range a.Others {
+			in.LeaveNamed(account.OtherArray, other, a.Brief().String())
+		}
+	}
+	in.Values = observed(g.Cells)
+	recount := func(reason account.Reason) {
+		left := observed(g.Cells)
+		in.Leave(reason, int(in.Values-left), s.arrays[0].Brief().String)
+		in.Values = left
+	}
+	if len(source.Missing) > 0 || source.MissingMask != "" {
+		if err := source.Blank(ctx, g.Cells, g.Axes.Shape()); err != nil {
+			return nil, err
+		}
+		recount(account.Missing)
+	}
+	cells := len(g.Cells)
+	if g = g.pick(axes, picks); len(g.Cells) < cells {
+		recount(account.Filtered)
+	}
+	g.Input = in
+	return g, nil
+}
+
+// observed counts the cells that are not missing.
+func observed(cells []float64) (n int64) {
+	for _, v := range cells {
+		if !math.IsNaN(v) {
+			n++
+		}
+	}
+	return n
 }
 
 func newStack(arrays []ingest.Array, names []string) (*stack, error) {
@@ -153,34 +195,32 @@ func (s *stack) relabel(opts Options, side Side) error {
 
 // choose passes each axis's labels through the plan, as a table of one column.
 // It returns the axes that come out, and the slice of the stack behind each of their slices.
-func (s *stack) choose(opts Options, side Side, known *learned) (tensor.Axes, [][]int, []problem.Warning, error) {
-	for {
+func (s *stack) choose(opts Options, side Side) (tensor.Axes, [][]int, []problem.Warning, error) {
+	for known := newLearned(); ; {
 		p, err := newPlan(opts, s.axes.Names(), side, known)
 		if err != nil {
 			return nil, nil, nil, err
 		}
 		kept, err := s.filter(p)
+		if err == nil && p.retype() {
+			continue
+		}
+		if err == nil {
+			err = p.checkTypes()
+		}
 		if err != nil {
 			return nil, nil, nil, err
 		}
-		if errors.Is(new(dateWatch).check(p), errDateOrder) {
-			if err := p.learnDates(); err != nil {
-				return nil, nil, nil, err
-			}
-		} else if f := p.pendingLast(); f != nil {
-			p.learnLast(f, f.mark(nil, kept[slices.IndexFunc(p.axes, func(a *axis) bool { return f.column.from(a.root()) })]))
-		} else {
+		f := p.pendingLast()
+		if f == nil {
 			axes, picks, err := s.finish(p, kept)
-			return axes, picks, p.unknownLabels(), err
+			return axes, picks, p.warnings(), err
+		}
+		mode := slices.IndexFunc(p.axes, func(a *axis) bool { return f.column.from(a.root()) })
+		if _, err := p.learnLast(f, f.mark(nil, kept[mode])); err != nil {
+			return nil, nil, nil, err
 		}
 	}
-}
-
-func (c *column) root() *column {
-	if len(c.parents) == 0 {
-		return c
-	}
-	return c.parents[0].root()
 }
 
 // filter returns the slices that where keeps, by mode.
@@ -275,5 +315,5 @@ func (s *stack) read(ctx context.Context, source *ingest.Source) (*Grid, error) 
 			return nil, err
 		}
 	}
-	return g, source.Blank(ctx, g.Cells, shape)
+	return g, nil
 }

@@ -3,8 +3,6 @@ package reshape
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/label"
@@ -19,6 +17,7 @@ type axis struct {
 	used      []int32 // the code of each slot
 	mentioned []bool  // by code: the label was in a kept row that had no value
 	notes     []*note
+	warnings  []problem.Warning
 }
 
 // note is an annotation: a column that has one label for each slice.
@@ -50,7 +49,8 @@ func (a *axis) admit(entries []int32) (int32, *problem.Error) {
 		if entry, code := entries[i], a.codes[entries[i]]; a.slots[code] == undefined {
 			if a.labels[code] == "" {
 				return entry, problem.BadData("column %s: the label is empty", problem.Quote(a.name)).
-					WithHint(`fill it in (merged cells are saved empty), or drop such rows with where: {%s: {not: [""]}}`, a.name)
+					WithHint(`if it repeats the label above, as under merged cells, add fill_down: [%s]; otherwise fill it in, `+
+						`or drop such rows with where: {%[1]s: {not: [""]}}`, a.name)
 			}
 			a.slots[code] = int32(len(a.used))
 			a.used = append(a.used, code)
@@ -65,10 +65,11 @@ func (a *axis) admit(entries []int32) (int32, *problem.Error) {
 			case *known == undefined:
 				*known = code
 			default:
-				return entry, problem.BadData("%s %s has two values of %s: %s and %s", a.name, problem.Quote(a.at(int(entry))), problem.Quote(n.name),
-					problem.Quote(n.labels[*known]),
-					problem.Quote(n.labels[code])).
+				fault := problem.BadData("%s %s has two values of %s: %s and %s", a.name, problem.Quote(a.at(int(entry))),
+					problem.Quote(n.name), problem.Quote(n.labels[*known]), problem.Quote(n.labels[code])).
 					WithHint("correct one, or take the column out of reshape.annotate")
+				fault.Setting = AnnotateSetting
+				return entry, fault
 			}
 		}
 	}
@@ -95,6 +96,29 @@ func (a *axis) valueless() (labels []string) {
 	return labels
 }
 
+// listed returns the place of each label that reshape.order lists, as a negative number. The others, at 0, follow.
+func (a *axis) listed() map[string]int {
+	places := map[string]int{}
+	for i, text := range slices.Backward(a.order) {
+		places[a.key(text)] = i - len(a.order)
+	}
+	return places
+}
+
+// keepLast gives a slot to the last label, even if it has no value.
+func (a *axis) keepLast() {
+	labels, listed := a.valueless(), a.listed()
+	for _, code := range a.used {
+		labels = append(labels, a.labels[code])
+	}
+	order := a.orderAmong(labels).Sort(labels)
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(listed[labels[i]], listed[labels[j]]) })
+	code := a.known[labels[order[len(order)-1]]]
+	if a.slots[code] == undefined {
+		a.slots[code], a.used = int32(len(a.used)), append(a.used, code)
+	}
+}
+
 // finish returns the axis in its final order, and the slot of each of its slices.
 func (a *axis) finish(name string, sorted bool) (tensor.Axis, []int, error) {
 	bySlot := tensor.Axis{Name: label.Trim(name)}
@@ -110,80 +134,71 @@ func (a *axis) finish(name string, sorted bool) (tensor.Axis, []int, error) {
 		}
 		bySlot.Annotations = append(bySlot.Annotations, tensor.Annotation{Name: n.name, Values: values})
 	}
-	places := map[string]int{}
-	for i, text := range slices.Backward(a.order) {
-		places[a.key(text)] = i - len(a.order) // before those that are not listed
-	}
-	if err := checkLookalikes(bySlot, places); err != nil {
+	typ, listed := a.orderAmong(bySlot.Labels), a.listed()
+	if err := a.checkLabels(typ, bySlot.Labels, listed, sorted); err != nil {
 		return bySlot, nil, err
 	}
-	kind, slots := sortLabels(bySlot.Labels)
+	slots := typ.Sort(bySlot.Labels)
 	inOrder := slices.Clone(slots)
 	if !sorted {
 		slices.Sort(slots)
 	}
-	slices.SortStableFunc(slots, func(i, j int) int { return cmp.Compare(places[bySlot.Labels[i]], places[bySlot.Labels[j]]) })
-	if len(places) == 0 || slices.Equal(slots, inOrder) {
-		bySlot.Kind = kind
+	slices.SortStableFunc(slots, func(i, j int) int { return cmp.Compare(listed[bySlot.Labels[i]], listed[bySlot.Labels[j]]) })
+	if len(listed) == 0 || slices.Equal(slots, inOrder) {
+		bySlot.Kind = kindOf(typ, bySlot.Labels)
 	}
 	return bySlot.Take(slots), slots, nil
 }
 
-// sortLabels returns what the labels spell, and their positions in ascending order.
-func sortLabels(labels []string) (tensor.Kind, []int) {
-	positions, values := make([]int, len(labels)), make([]float64, len(labels))
-	numbers, dates, isNumber := 0, 0, make([]bool, len(labels))
-	for i, text := range labels {
-		positions[i] = i
-		if values[i], isNumber[i] = label.Number(text); isNumber[i] {
-			numbers++
-		} else if _, ok := label.Date(text, ""); ok {
-			dates++ // ISO 8601 sorts as text
+// kindOf says whether labels lie on a scale that a plot can draw.
+func kindOf(typ label.Type, labels []string) tensor.Kind {
+	for _, text := range labels {
+		_, ok := label.Number(text)
+		if typ.Kind == label.Dates {
+			_, ok = label.Date(text, "")
+			ok = ok && typ.Key(label.Spelling{Text: text}) == text
+		}
+		if !ok {
+			return tensor.Category
 		}
 	}
-	slices.SortFunc(positions, func(i, j int) int {
-		switch {
-		case dates == len(labels):
-			return strings.Compare(labels[i], labels[j])
-		case isNumber[i] && isNumber[j] && values[i] != values[j]:
-			return cmp.Compare(values[i], values[j])
-		case isNumber[i] && !isNumber[j]:
-			return -1
-		case isNumber[j] && !isNumber[i]:
-			return 1
-		}
-		return label.Compare(labels[i], labels[j])
-	})
-	switch len(labels) {
-	case numbers:
-		return tensor.Number, positions
-	case dates:
-		return tensor.Date, positions
-	}
-	return tensor.Category, positions
+	return map[label.Kind]tensor.Kind{label.Numbers: tensor.Number, label.Dates: tensor.Date}[typ.Kind]
 }
 
-// checkLookalikes refuses two labels that are probably one, unless order lists both.
-func checkLookalikes(a tensor.Axis, listed map[string]int) error {
-	seen := make(map[string]string, len(a.Labels))
-	for _, text := range slices.Sorted(slices.Values(a.Labels)) {
-		key, why := likeness(text)
-		if other, ok := seen[key]; ok && (listed[text] == 0 || listed[other] == 0) {
-			return problem.BadData("axis %s has the labels %s and %s, which %s", problem.Quote(a.Name), problem.Quote(other), problem.Quote(text), why).
-				WithHint("if they are one, add rename: {%s: {%q: %q}}; if they are two, list both under order: {%[1]s: [...]}", a.Name, text, other)
+// checkLabels refuses two labels that are probably one, unless order lists both, and notes what else is in doubt.
+func (a *axis) checkLabels(typ label.Type, labels []string, listed map[string]int, sorted bool) error {
+	alike, padded := make(map[string]string, len(labels)), map[string]string{}
+	apart := func(x, y string) bool { return listed[x] != 0 && listed[y] != 0 }
+	for _, text := range slices.Sorted(slices.Values(labels)) {
+		form, why := typ.Likeness(text)
+		if other, ok := alike[form]; ok && !apart(text, other) {
+			return lookalikes("axis", a.name, other, text, why).
+				WithHint("if they are one, add rename: {%s: {%q: %q}}; if they are two, list both under order: {%[1]s: [...]}",
+					a.name, text, other)
 		}
-		seen[key] = text
+		if alike[form] = text; typ.Kind != label.Verbatim && typ.Kind != label.Dates && label.Unpadded(text) != text {
+			padded[text] = label.Unpadded(text)
+		}
+	}
+	seen := map[string]string{}
+	for _, text := range sortedKeys(padded) {
+		other := cmp.Or(seen[padded[text]], padded[text])
+		if code, ok := a.known[other]; ok && a.slots[code] != undefined && !apart(text, other) {
+			a.warnings = append(a.warnings, problem.Warn(problem.SimilarLabels, "Axis %s has the labels %s and %s, which were kept apart. "+
+				"If they are one, join them with reshape.rename; if not, list both under reshape.order.",
+				problem.Quote(a.name), problem.Quote(other), problem.Quote(text)))
+			break
+		}
+		seen[padded[text]] = text
+	}
+	if typ.Kind == label.Numbers && typ.Doubt != "" && len(listed) == 0 && sorted {
+		a.warnings = append(a.warnings, problem.Warn(problem.OrderInDoubt, "Axis %s was sorted as numbers, but %s may be a version. "+
+			"Say which with reshape.types: {%s: version} or {%[3]s: number}.", problem.Quote(a.name), problem.Quote(typ.Doubt), a.name))
 	}
 	return nil
 }
 
-func likeness(text string) (key, why string) {
-	const exactDigits = 15
-	v, isNumber := label.Number(text)
-	digits := strings.TrimLeft(text, "+-")
-	if !isNumber || len(digits) > 1 && digits[0] == '0' && digits[1] != '.' ||
-		len(digits) > exactDigits && !strings.ContainsAny(digits, ".eE") {
-		return strings.ToLower(strings.Join(strings.Fields(text), " ")), "differ only by case or spacing"
-	}
-	return strconv.FormatFloat(v+0, 'g', -1, 64), "spell one number"
+func lookalikes(what, name, first, second, why string) *problem.Error {
+	return problem.BadData("%s %s has the labels %s and %s, which %s", what, problem.Quote(name), problem.Quote(first),
+		problem.Quote(second), why)
 }

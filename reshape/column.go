@@ -1,6 +1,8 @@
 package reshape
 
 import (
+	"strings"
+
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/label"
 )
@@ -9,29 +11,47 @@ import (
 // Labels are numbered as they appear, so all work on text is done once for each distinct label.
 type column struct {
 	name   string
-	dates  label.DateOrder
-	labels []string
-	known  map[string]int32
-	codes  []int32 // by entry; undefined where a split or a join failed
+	typ    label.Type
+	labels []string         // by code, in their one spelling
+	known  map[string]int32 // the code of each label
+	codes  []int32          // by entry; undefined where a split or a join failed
+
+	spellings map[label.Spelling]int32 // the code of each label as the input has it
+	// named lists the labels that settings drop or rename, and which therefore do not decide the type.
+	named []string
+	// compared says that settings or lookup tables are held against the labels, so that the type matters even if no spelling changes.
+	compared bool
 
 	parents []*column
 	derive  func()                         // fills codes from the parents'; nil for a column of the file
 	explain func(entry int) *problem.Error // says why a code is undefined, if no parent's is
 	joined  bool                           // it comes from a lookup table
+
+	fillsDown bool
+	above     int32 // under fillsDown, the code of the last label that was not empty
 }
 
 const undefined = -1
 
-func (c *column) key(text string) string { return label.Key(text, c.dates) }
+// key returns the spelling of a label that a setting names.
+func (c *column) key(text string) string { return c.typ.Key(label.Spelling{Text: text}) }
 
-// code numbers a label, in whichever way it is spelled.
-func (c *column) code(text string) int32 {
-	key := c.key(text)
-	code, ok := c.known[key]
-	if !ok {
+// code numbers a label that has no number style of its own.
+func (c *column) code(text string) int32 { return c.codeOf(label.Spelling{Text: text}) }
+
+// codeOf numbers a label, in whichever way it is spelled.
+func (c *column) codeOf(s label.Spelling) int32 {
+	code, ok := c.spellings[s]
+	if ok {
+		return code
+	}
+	s.Text = strings.Clone(s.Text) // a batch's text does not last
+	key := c.typ.Key(s)
+	if code, ok = c.known[key]; !ok {
 		code = int32(len(c.labels))
 		c.known[key], c.labels = code, append(c.labels, key)
 	}
+	c.spellings[s] = code
 	return code
 }
 
@@ -86,4 +106,11 @@ func padded[T any](s []T, n int, fill T) []T {
 		s = append(s, fill)
 	}
 	return s
+}
+
+func (c *column) root() *column {
+	if len(c.parents) == 0 {
+		return c
+	}
+	return c.parents[0].root()
 }

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tpipe-dev/tpipe/ingest/account"
+
 	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -16,6 +18,8 @@ type Grid struct {
 	Axes  tensor.Axes
 	Cells []float64
 
+	// Input accounts for what Build read, and for what it left out.
+	Input *account.Input
 	// Unit is that of the values before preprocessing, such as "s", if the input states one for them all.
 	Unit string
 	// LowerIsWorse says that all the values are of a metric such as throughput. Where the metrics lie along an axis,

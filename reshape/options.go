@@ -11,49 +11,67 @@ import (
 
 // Options say how rows become a tensor. The settings apply in the order in which they are listed here.
 type Options struct {
-	// Columns that hold values, in a table that has several on a row. It replaces `value`.
+	// Columns in which an empty label repeats the one above it, as under the merged cells of a spreadsheet.
+	FillDown []string `json:"fill_down,omitempty"`
+	// For a wide table, which has several measurements on each row: the columns that hold them. It replaces `value`.
 	Wide *Wide `json:"wide,omitempty"`
-	// New columns from a label, such as `{feature: "{receptor}_{antigen}"}`. A field never holds the text that
-	// borders it, and `*` skips anything. A pattern that starts with `^` is a regular expression with named groups.
+	// Divides the labels of a column into new columns. `{feature: "{receptor}_{antigen}"}` turns `IgG_S` into the receptor `IgG`
+	// and the antigen `S`. Each `{name}` stops at the separator beside it, so `IgG_S_2` does not match; `*` skips any text.
+	// A pattern that starts with `^` is a regular expression with named groups.
 	Split map[string]string `json:"split,omitempty"`
-	// Lookup tables that add columns. A kept row with no match, or with two, is an error.
+	// Lookup tables that add columns, such as each patient's diagnosis.
 	Join []Join `json:"join,omitempty"`
-	// New spellings for labels, by column, such as `{day: {5: 6}}`.
+	// New spellings for labels, by column: `{genotype: {WT: wt}}`.
 	Rename map[string]map[string]string `json:"rename,omitempty"`
-	// The rows to keep, by column: a label, a list of them, or the keys below.
+	// Rounds the labels of a column to a multiple of a step, so that samples measured at slightly different points share
+	// one grid. `{em: 2}` turns 301.7 into 302.
+	Round map[string]float64 `json:"round,omitempty" jsonschema:"minimum=1e-15"`
+	// Which rows to keep, by column: a label, a list of labels, or the keys below.
 	Where map[string]Filter `json:"where,omitempty"`
-	// Three or four columns, in the tensor's order. For an array, names for its axes (by default `mode_0`, `mode_1`…).
+	// The columns that become the tensor's axes, in order: three or four, or two under `watch` and `couple`. For an array,
+	// names for its axes (by default `mode_0`, `mode_1`…).
 	Axes []string `json:"axes,omitempty"`
-	// The column of measurements.
+	// For a long table, which has one measurement on each row: the column that holds it.
 	Value string `json:"value,omitempty"`
-	// For an array, the labels of each axis: a list, or a text file with a label a line (by default 0, 1, 2…).
+	// For an array, the labels of each axis: a list, or a text file with one label on each line (by default 0, 1, 2…).
 	Labels map[string]Labels `json:"labels,omitempty"`
-	// What to do with rows that share a cell.
+	// How to combine rows that have the same label on every axis, such as replicates. By default they are an error.
 	Duplicates Duplicates `json:"duplicates,omitempty" jsonschema:"enum=error,enum=mean,enum=median,enum=min,enum=max,enum=sum,enum=last,default=error"`
-	// The order of an axis's labels, such as `{dose: [low, mid, high]}`; others follow those listed. By default numbers
-	// sort by value, dates by time and text naturally (`s2` before `s10`), and an array keeps its order.
+	// The value of a cell for which there is no row, such as `0` for counts. By default such a cell is missing. A row whose
+	// value is empty stays missing either way.
+	Absent *float64 `json:"absent,omitempty"`
+	// The order of an axis's labels, such as `{dose: [low, mid, high]}`. Labels that are not listed follow those that are.
+	// By default numbers sort by value, dates and times by time, and text naturally (`s2` before `s10`); an array keeps its order.
 	Order map[string][]string `json:"order,omitempty"`
-	// How to read dates such as 01/02/2024, where no day above 12 shows it.
+	// What a column's labels are, where they do not show it: `{python: version}` puts 3.9 before 3.12, and `text` keeps
+	// every label as it is written.
+	Types map[string]label.Kind `json:"types,omitempty" jsonschema:"enum=number,enum=version,enum=date,enum=text"`
+	// Whether 01/02/2024 is 1 February or 2 January. It is needed only if no day in the column is above 12.
 	Dates label.DateOrder `json:"dates,omitempty" jsonschema:"enum=day_first,enum=month_first"`
-	// Columns to carry into an axis's factor table and plots, such as `{patient: [status]}`.
+	// Columns that describe the slices of an axis, such as `{patient: [status]}`. They go into that axis's factor table
+	// and into the report.
 	Annotate map[string][]string `json:"annotate,omitempty"`
-	// Steps that change the values, in the order written. They ignore missing cells.
+	// Steps that change the values, in the order in which they are written. Missing cells count in no mean or scale.
 	Preprocess []Step `json:"preprocess,omitempty"`
 }
 
 // Wide melts several columns of values into one.
 type Wide struct {
 	ingest.Span
-	// The new column that holds their names.
+	// A name for the new column whose labels are the names of those columns.
 	Into string `json:"into" jsonschema:"required"`
 }
 
 // Join adds the columns of a lookup table.
 type Join struct {
-	// The table.
+	// The file of the lookup table.
 	Path string `json:"path" jsonschema:"required" form:"path"`
 	// The column to match on, a list of them, or `{ours: theirs}` where the names differ.
 	By map[string]string `json:"by" jsonschema:"required" form:"keys"`
+	// Keeps the rows that the lookup table does not cover, with their new columns empty. By default such a row is an error.
+	Optional bool `json:"optional,omitempty"`
+	// The sheet, if the lookup table is in a workbook with several.
+	Sheet string `json:"sheet,omitempty"`
 }
 
 // Filter keeps the rows whose label passes all its tests.
@@ -62,17 +80,18 @@ type Filter struct {
 	Is []string `json:"is,omitempty" form:"bare"`
 	// The labels to drop.
 	Not []string `json:"not,omitempty"`
-	// The least number or date to keep.
+	// The least number, date or time to keep.
 	Min string `json:"min,omitempty"`
-	// The greatest number or date to keep.
+	// The greatest number, date or time to keep. A date includes its whole day.
 	Max string `json:"max,omitempty"`
-	// Keeps only so many labels, the last in sorted order.
+	// Keeps only the last so many labels in sorted order, such as the newest 30 nights. The last one counts even if all
+	// its values are missing.
 	Last int `json:"last,omitempty" jsonschema:"minimum=1"`
 }
 
 // Labels names the slices of an array's axis.
 type Labels struct {
-	// A text file with a label a line.
+	// A text file with one label on each line.
 	File string `json:"file,omitempty" form:"bare,path"`
 	// The labels themselves.
 	List []string `json:"list,omitempty" form:"bare"`
@@ -81,8 +100,11 @@ type Labels struct {
 // Duplicates is a way to combine rows that share a cell.
 type Duplicates string
 
-// DuplicatesSetting is the Setting of the error for rows that share a cell.
-const DuplicatesSetting = "reshape.duplicates"
+// The Setting of the errors for rows that share a cell, and for an annotation that has two values for one slice.
+const (
+	DuplicatesSetting = "reshape.duplicates"
+	AnnotateSetting   = "reshape.annotate"
+)
 
 // The ways.
 const (
@@ -94,14 +116,6 @@ const (
 	Sum    Duplicates = "sum"
 	Last   Duplicates = "last"
 )
-
-// Side holds what the files that Options name contain, for the caller loads those.
-type Side struct {
-	Lookups []*ingest.Table     // one for each join, with the columns of Join.Keys first
-	Labels  map[string][]string // by the key of Options.Labels
-	// KeepEmpty keeps the labels that have no value, and infinite values, as a conversion must.
-	KeepEmpty bool
-}
 
 // Keys returns the columns that a join matches, in the data and in the lookup table.
 func (j Join) Keys() (ours, theirs []string) {

@@ -41,7 +41,8 @@ func Preprocess(ctx context.Context, g *Grid, steps []Step) (*Recipe, []problem.
 }
 
 // Replay treats new slices of one axis, in place, as the recipe treated the old. A statistic that each slice has
-// for itself is measured anew; the others are the stored ones. The other axes get the recipe's labels.
+// for itself is measured anew, and so is a control that the new slices bring along. The other statistics are the stored ones.
+// The other axes get the recipe's labels.
 func (r *Recipe) Replay(ctx context.Context, g *Grid, axis string) (*Recipe, []problem.Warning, error) {
 	others := slices.DeleteFunc(slices.Clone(r.Input), func(a tensor.Axis) bool { return tensor.Axes{a}.Mode(axis) == 0 })
 	*g = *g.Align(others)
@@ -54,14 +55,16 @@ func (r *Recipe) Replay(ctx context.Context, g *Grid, axis string) (*Recipe, []p
 // pass is a grid on its way through the steps.
 type pass struct {
 	*Grid
-	newMode  int // in a replay, the mode of the new slices; otherwise -1
-	warnings []problem.Warning
+	cancelled func() bool
+	newMode   int // in a replay, the mode of the new slices; otherwise -1
+	warnings  []problem.Warning
 }
 
 func (p *pass) run(ctx context.Context, r *Recipe) error {
 	if len(r.Steps) == 0 {
 		return nil
 	}
+	p.cancelled = func() bool { return ctx.Err() != nil }
 	if i := slices.IndexFunc(p.Cells, func(v float64) bool { return math.IsInf(v, 0) }); i >= 0 {
 		return infinite(p.Axes.Names(), p.Axes.LabelsAt(i))
 	}
@@ -70,7 +73,7 @@ func (p *pass) run(ctx context.Context, r *Recipe) error {
 		if err := cmp.Or(record.Step.check(i, p.Axes), context.Cause(ctx)); err != nil {
 			return err
 		}
-		if err := blame(i, record.Step.operation().apply(p, record)); err != nil {
+		if err := cmp.Or(blame(i, record.Step.operation().apply(p, record)), context.Cause(ctx)); err != nil {
 			return err
 		}
 	}
@@ -90,7 +93,8 @@ func (p *pass) warn(code problem.Code, format string, args ...any) {
 }
 
 // Inverse returns a function that takes a value back to the input's units. Its index is that of the value's cell in a
-// preprocessed tensor with these axes. Clipping is not undone. The function is cheap, and safe for concurrent use.
+// preprocessed tensor with these axes. clip, mask and set are not undone.
+// The function is cheap, and safe for concurrent use.
 func (r *Recipe) Inverse(axes tensor.Axes) func(v float64, index []int) float64 {
 	var inverses []cellFunc
 	for _, record := range slices.Backward(r.Steps) {
@@ -115,6 +119,33 @@ func (r *Recipe) Undo(g *Grid) {
 	}
 }
 
+// Imputer returns a function that turns a model's cells from an offset on, in place, into the input with its gaps filled.
+// x is the preprocessed tensor, and raw the grid before that. A cell that a step masked counts as a gap, and one that a step set
+// keeps the value that it was given.
+func (r *Recipe) Imputer(x *tensor.Dense, raw *Grid) func(model []float64, offset int) {
+	var replaced []func(index []int) float64
+	for _, record := range r.Steps {
+		if step, ok := record.Step.operation().(replacing); ok {
+			replaced = append(replaced, step.replaces(x.Axes()))
+		}
+	}
+	inverse, measured := r.Inverse(x.Axes()), raw.Align(x.Axes()).Cells
+	return func(model []float64, offset int) {
+		index := make([]int, x.Order())
+		x.Shape().Index(index, offset)
+		for i, v := range measured[offset:][:len(model)] {
+			switch isReplaced := slices.ContainsFunc(replaced, func(holds func([]int) float64) bool { return holds(index) == 1 }); {
+			case isReplaced && !x.IsMissing(offset+i):
+				v = inverse(x.Cell(offset+i), index)
+			case isReplaced || math.IsNaN(v):
+				v = inverse(model[i], index)
+			}
+			model[i] = v
+			x.Shape().Next(index)
+		}
+	}
+}
+
 // Describe says in plain words what each step did, as clauses such as "the base-10 logarithm was taken".
 func (r *Recipe) Describe() (clauses []string) {
 	for _, record := range r.Steps {
@@ -132,7 +163,8 @@ func (r *Recipe) Check(axes tensor.Axes) error {
 		var spanned []string // the axes that the step's statistics have
 		if step, ok := record.Step.operation().(grouped); ok {
 			by := step.grouping()
-			spanned = slices.DeleteFunc(axes.Names(), func(name string) bool { return (axes.Mode(name) == axes.Mode(by.axis)) == by.across })
+			own := axes.Mode(by.axis)
+			spanned = slices.DeleteFunc(axes.Names(), func(name string) bool { return (axes.Mode(name) == own) == by.across })
 		}
 		for _, statistic := range []*Grid{record.Shift, record.Divisor} {
 			if statistic != nil && (spanned == nil || !slices.Equal(statistic.Axes.Names(), spanned)) {

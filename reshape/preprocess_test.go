@@ -9,13 +9,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tpipe-dev/tpipe/internal/readtest"
+
 	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
-var check, nan = testkit.Check, math.NaN()
+var check, spell, nan = testkit.Check, readtest.Spell, math.NaN()
 
 // options reads the inside of a reshape section.
 func options(t testing.TB, text string) (opts reshape.Options) {
@@ -30,23 +32,6 @@ func options(t testing.TB, text string) (opts reshape.Options) {
 // grid has the axes a and b, whose labels are given with spaces between.
 func grid(a, b string, cells ...float64) *reshape.Grid {
 	return &reshape.Grid{Axes: tensor.Axes{{Name: "a", Labels: strings.Fields(a)}, {Name: "b", Labels: strings.Fields(b)}}, Cells: cells}
-}
-
-// spell lists the observed cells in order, without the labels of the axes of length 1.
-func spell(g *reshape.Grid) string {
-	var cells []string
-	for offset, v := range g.Cells {
-		var labels []string
-		for mode, text := range g.Axes.LabelsAt(offset) {
-			if len(g.Axes[mode].Labels) > 1 {
-				labels = append(labels, text)
-			}
-		}
-		if !math.IsNaN(v) {
-			cells = append(cells, fmt.Sprintf("%s=%.10g", strings.Join(labels, "/"), v))
-		}
-	}
-	return strings.Join(cells, " ")
 }
 
 func preprocess(t *testing.T, g *reshape.Grid, steps string) *reshape.Recipe {
@@ -80,7 +65,8 @@ func TestSteps(t *testing.T) {
 
 func TestARecipeIsUndoneAndDescribed(t *testing.T) {
 	g := sample()
-	recipe := preprocess(t, g, "{log10: {offset: 1}}, {subtract: {a: x}}, {zscore: {within: b}}, {center: {across: b}}, {scale: {within: a}}")
+	recipe := preprocess(t, g,
+		"{log10: {offset: 1}}, {subtract: {a: x}}, {zscore: {within: b}}, {center: {across: b}}, {scale: {within: a}}")
 	if got := recipe.Inverse(g.Axes)(g.Cells[1], []int{0, 1}); math.Abs(got-100) > 1e-10 {
 		t.Errorf("the cell y, r comes back as %v", got)
 	}
@@ -106,6 +92,8 @@ func TestStepsFromGoAreChecked(t *testing.T) {
 	for want, step := range map[string]reshape.Step{
 		"reshape.preprocess.0.scale.by": {Scale: &reshape.Scale{Within: "a", By: "most"}},
 		"from 0 to 1":                   {Drop: &reshape.Drop{Axis: "a", MissingAbove: 50}},
+		"no logarithm":                  {Log: &reshape.Log{Offset: -1}},
+		`no values for "PBS"`:           {Subtract: map[string]string{"a": "PBS"}},
 		"exactly one thing":             {Log: &reshape.Log{}, Log2: &reshape.Log{}},
 		`"c" is not an axis`:            {Center: &reshape.Center{Across: "c"}},
 	} {

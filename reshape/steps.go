@@ -9,9 +9,10 @@ import (
 
 // Step is one step of preprocessing. Exactly one field is set.
 type Step struct {
-	// Subtracts a control slice, such as `{sample: PBS}`, which then leaves the tensor.
+	// Subtracts a control from every other slice of its axis, and then drops it. `{sample: PBS}` subtracts the blank called PBS
+	// from each sample.
 	Subtract map[string]string `json:"subtract,omitempty"`
-	// Raises or lowers values to a bound.
+	// Raises the values below `min` to it, and lowers those above `max`.
 	Clip *Clip `json:"clip,omitempty"`
 	// Takes the logarithm to base 10.
 	Log10 *Log `json:"log10,omitempty" form:"word"`
@@ -19,14 +20,20 @@ type Step struct {
 	Log2 *Log `json:"log2,omitempty" form:"word"`
 	// Takes the natural logarithm.
 	Log *Log `json:"log,omitempty" form:"word"`
-	// Subtracts the mean of each fiber along an axis.
+	// Subtracts the mean across an axis. With `across: sample`, each measured feature gets a mean of 0 over the samples.
 	Center *Center `json:"center,omitempty"`
-	// Divides each slice of an axis by its size.
+	// Divides each slice of an axis by its size. With `within: marker`, bright and dim markers count equally in the fit.
 	Scale *Scale `json:"scale,omitempty"`
-	// Gives each slice of an axis a mean of 0 and a population deviation of 1.
+	// Gives each slice of an axis a mean of 0 and a standard deviation of 1 (dividing by n, not by n − 1).
 	ZScore *ZScore `json:"zscore,omitempty"`
 	// Drops the slices of an axis that are mostly missing.
 	Drop *Drop `json:"drop,omitempty"`
+	// Makes cells missing, such as those that scattered light spoils in a spectrum.
+	Mask *Mask `json:"mask,omitempty"`
+	// Gives cells a value that is known beforehand, whether they were measured or not.
+	Set *Set `json:"set,omitempty"`
+	// Multiplies each cell by a factor, such as its sample's dilution.
+	Multiply *Multiply `json:"multiply,omitempty"`
 }
 
 // operation is what a kind of step does.
@@ -55,6 +62,7 @@ func (s Step) operations() (all []operation) {
 	}{
 		{s.Clip != nil, s.Clip}, {s.Log10 != nil, base10(s.Log10)}, {s.Log2 != nil, base2(s.Log2)}, {s.Log != nil, baseE(s.Log)},
 		{s.Center != nil, s.Center}, {s.Scale != nil, s.Scale}, {s.ZScore != nil, s.ZScore}, {s.Drop != nil, s.Drop},
+		{s.Mask != nil, s.Mask}, {s.Set != nil, s.Set}, {s.Multiply != nil, s.Multiply},
 	} {
 		if kind.set {
 			all = append(all, kind.operation)

@@ -49,14 +49,22 @@ func (s subtract) check(axes tensor.Axes) *problem.Error { return s.grouping().c
 
 func (s subtract) apply(p *pass, record *Applied) *problem.Error {
 	g, measure := p.groups(s)
-	if axis := g.Axes[g.mode]; measure {
-		if record.Dropped = []string{label.Key(s.control, "")}; axis.Find(record.Dropped)[0] < 0 {
-			return problem.BadData("axis %s has no label %s; the nearest is %s", problem.Quote(axis.Name), problem.Quote(s.control),
-				problem.Quote(problem.Nearest(s.control, axis.Labels))).
-				WithHint("the control must have values, and reshape.where must keep it")
-		}
-		record.Shift = g.newStatistic()
-		copy(record.Shift.Cells, g.Align(tensor.Axes{{Name: axis.Name, Labels: record.Dropped}}).Cells)
+	axis := g.Axes[g.mode]
+	control := []string{s.control}
+	if axis.Find(control)[0] < 0 {
+		control[0] = label.Key(s.control)
+	}
+	own := g.newStatistic()
+	copy(own.Cells, g.Align(tensor.Axes{{Name: axis.Name, Labels: control}}).Cells)
+	switch {
+	case observed(own.Cells) > 0:
+		record.Shift, record.Dropped = own, control
+	case measure:
+		return problem.BadData("axis %s has no values for %s; the nearest label is %s", problem.Quote(axis.Name), problem.Quote(s.control),
+			problem.Quote(problem.Nearest(s.control, axis.Labels))).WithHint("the control must have values, and reshape.where must keep it")
+	default:
+		p.warn(problem.ModelsControl, "The new data has no values for %s %s, so the model's own control was subtracted. "+
+			"If the new data was measured with a control, keep that in it.", axis.Name, problem.Quote(s.control))
 	}
 	g.subtract(record.Shift)
 	return g.remove(record.Dropped)
@@ -72,7 +80,7 @@ func (s subtract) describe(Applied) string {
 
 // Center subtracts means.
 type Center struct {
-	// The axis.
+	// The axis over which each mean is taken.
 	Across string `json:"across" jsonschema:"required"`
 }
 
@@ -96,9 +104,9 @@ func (c *Center) describe(Applied) string {
 
 // Scale divides slices.
 type Scale struct {
-	// The axis.
+	// The axis whose slices are each treated by themselves.
 	Within string `json:"within" jsonschema:"required"`
-	// The root mean square, or the largest absolute value.
+	// How the size of a slice is measured: as the root mean square of its values, or as the largest absolute value.
 	By string `json:"by,omitempty" jsonschema:"enum=rms,enum=max,default=rms"`
 }
 
@@ -127,7 +135,7 @@ func (s *Scale) describe(Applied) string {
 
 // ZScore standardizes slices.
 type ZScore struct {
-	// The axis.
+	// The axis whose slices are each treated by themselves.
 	Within string `json:"within" jsonschema:"required"`
 }
 
@@ -155,9 +163,9 @@ func (z *ZScore) describe(Applied) string {
 
 // Drop removes slices.
 type Drop struct {
-	// The axis.
+	// The axis whose slices may be dropped.
 	Axis string `json:"axis" jsonschema:"required"`
-	// A slice goes if more than this share of its cells is missing.
+	// A slice is dropped if more than this share of its cells is missing: 0.5 is half.
 	MissingAbove float64 `json:"missing_above" jsonschema:"required,minimum=0,maximum=1"`
 }
 

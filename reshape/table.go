@@ -8,58 +8,22 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tpipe-dev/tpipe/internal/setting"
+	"github.com/tpipe-dev/tpipe/ingest/account"
 
-	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/label"
 	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
-// Build reads a source into a grid. It applies every setting but Preprocess.
-func Build(ctx context.Context, source *ingest.Source, opts Options, side Side) (*Grid, []problem.Warning, error) {
-	if err := setting.Check("reshape", opts); err != nil {
-		return nil, nil, err
-	}
-	opts = setting.Filled(opts)
-	known := &learned{dates: map[string]label.DateOrder{}, last: map[string][]string{}}
-	if source.IsArray() {
-		return buildFromArrays(ctx, source, opts, side, known)
-	}
-	if err := opts.checkTable(); err != nil {
-		return nil, nil, err
-	}
-	for {
-		p, err := newPlan(opts, opts.Axes, side, known)
-		if err != nil {
-			return nil, nil, err
-		}
-		if f := p.pendingLast(); f != nil {
-			err = p.surveyLast(ctx, source, f)
-		} else {
-			t := &tableBuilder{plan: p, source: source, keepEmpty: side.KeepEmpty}
-			if err = t.read(ctx); err == nil {
-				return t.finish(ctx)
-			}
-		}
-		if errors.Is(err, errDateOrder) {
-			if err = p.scan(ctx, source, func(*entries) error { return nil }); err == nil {
-				err = p.learnDates()
-			}
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-}
-
 // tableBuilder keeps the values of a table until all its labels are known.
 type tableBuilder struct {
 	*plan
-	source    *ingest.Source
-	keepEmpty bool
+	reading *reading
+	input   *account.Input
 
 	store    store
+	blanks   blanks
+	measures measures
 	rows     int64
 	tooLarge bool
 	since    int // entries seen after the tensor became too large
@@ -67,22 +31,15 @@ type tableBuilder struct {
 
 var errEnough = errors.New("enough was read")
 
-func (t *tableBuilder) read(ctx context.Context) error {
-	var dates dateWatch
-	err := t.scan(ctx, t.source, func(e *entries) error {
-		if err := dates.check(t.plan); err != nil {
-			return err
-		}
-		return t.add(e)
-	})
-	if t.tooLarge && (err == nil || errors.Is(err, errEnough)) {
-		fault := limit.Cells(t.Axes, t.lengths())
-		if err != nil {
-			fault.Message = fmt.Sprintf("after %d rows, %s", t.rows, fault.Message)
-		}
-		return fault.WithHint("is one of the axes an id or a timestamp? If not, keep fewer labels with reshape.where")
+// explainSize refuses a tensor that is too large. err is what ended the pass.
+func (t *tableBuilder) explainSize(err error) error {
+	fault := limit.Cells(t.Axes, t.lengths())
+	if errors.Is(err, errEnough) {
+		fault.Message = fmt.Sprintf("after %d rows, %s", t.rows, fault.Message)
+	} else if errors.Is(err, context.Canceled) {
+		return err
 	}
-	return err
+	return fault.WithHint("is one of the axes an id or a timestamp? If not, keep fewer labels with reshape.where")
 }
 
 func (t *tableBuilder) lengths() (lengths []int) {
@@ -93,21 +50,32 @@ func (t *tableBuilder) lengths() (lengths []int) {
 }
 
 func (t *tableBuilder) add(e *entries) error {
-	t.rows += e.NumRows()
-	if len(e.faults) > 0 {
-		return e.Explain(e.faults[0])
+	if !e.Vacant {
+		t.rows += e.NumRows()
 	}
-	labelled := e.valued
-	if t.keepEmpty {
+	if e.count(t.input); len(e.faults) > 0 {
+		if len(t.filters) == 0 {
+			return e.Explain(e.faults[0])
+		}
+		return labelError{e.Explain(e.faults[0])}
+	}
+	labelled, keepEmpty := e.valued, t.reading.side.KeepEmpty
+	if keepEmpty && !e.Vacant {
 		labelled = slices.Concat(e.valued, e.valueless)
 	}
 	if entry, err := admit(t.required, t.axes, labelled); err != nil {
-		return err.At(e.place(entry))
+		return labelError{err.At(e.place(entry))}
 	}
 	for _, a := range t.axes {
 		a.mention(e.valueless)
 	}
-	if i := slices.IndexFunc(e.valued, func(entry int32) bool { return math.IsInf(e.values[entry], 0) }); i >= 0 && !t.keepEmpty {
+	if t.Absent != nil {
+		t.blanks.add(t.axes, e.valueless)
+	}
+	if err := t.measures.add(e, t.axes); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(e.valued, func(entry int32) bool { return math.IsInf(e.values[entry], 0) }); i >= 0 && !keepEmpty {
 		return infinite(t.Axes, t.labelsAt(e.valued[i])).At(e.place(e.valued[i]))
 	}
 	if t.tooLarge = t.tooLarge || limit.Cells(nil, t.lengths()) != nil; t.tooLarge {
@@ -149,40 +117,57 @@ func (t *tableBuilder) labelsAt(entry int32) (labels []string) {
 }
 
 func (t *tableBuilder) finish(ctx context.Context) (*Grid, []problem.Warning, error) {
-	warnings := t.unknownLabels()
-	if len(t.axes[0].used) == 0 {
-		return nil, nil, t.noValues(warnings)
+	if err := t.checkValues(); err != nil {
+		return nil, nil, err
 	}
-	g, slots := &Grid{}, make([][]int, len(t.axes))
+	g, slots := &Grid{Input: t.input}, make([][]int, len(t.axes))
 	for mode, a := range t.axes {
+		if t.reading.failed[a.name] != "" || label.Fold(a.name) == label.Fold(t.reading.side.Runs) {
+			a.keepLast()
+		}
 		axis, order, err := a.finish(t.Axes[mode], true)
 		if err != nil {
 			return nil, nil, err
 		}
 		g.Axes, slots[mode] = append(g.Axes, axis), order
 		if dropped := a.valueless(); len(dropped) > 0 {
-			warnings = append(
-				warnings,
-				problem.Warn(problem.EmptyLabel,
-					"Axis %s has no value for %s, so that was left out. Check the data, or drop it with reshape.where.",
-					problem.Quote(axis.Name), problem.List(dropped)),
-			)
+			a.warnings = append(a.warnings, problem.Warn(problem.EmptyLabel,
+				"Axis %s has no value for %s, so that was left out. Check the data, or drop it with reshape.where.",
+				problem.Quote(axis.Name), problem.List(dropped)))
 		}
 	}
-	if shared := t.store.fill(g, slots, t.Duplicates, t.source.Cores()); shared >= 0 {
+	if err := t.measures.describe(g, t.axes); err != nil {
+		return nil, nil, err
+	}
+	if shared := t.store.fill(g, slots, t.Duplicates, t.reading.source.Cores()); shared >= 0 {
 		return nil, nil, t.duplicate(ctx, g.Axes.LabelsAt(shared))
 	}
-	if t.keepEmpty {
-		return g, warnings, ctx.Err()
+	if !t.reading.side.KeepEmpty {
+		if err := t.checkTotals(g); err != nil {
+			return nil, nil, err
+		}
 	}
-	return g, warnings, cmp.Or(t.checkTotals(g), ctx.Err())
+	if t.Absent != nil {
+		t.blanks.fillAbsent(g, t.axes, slots, *t.Absent)
+	}
+	return g, t.warnings(), context.Cause(ctx)
 }
 
-func (t *tableBuilder) noValues(warnings []problem.Warning) error {
-	err := problem.BadData("there are no values").At(t.source.Files[0].String())
-	switch {
+// checkValues refuses a table with no values, and a newest label with none that cannot stay as an empty slice.
+func (t *tableBuilder) checkValues() error {
+	empty, file := len(t.axes[0].used) == 0, t.reading.source.Files[0].String()
+	for _, name := range sortedKeys(t.reading.failed) {
+		if empty || !slices.ContainsFunc(t.axes, func(a *axis) bool { return a.name == name }) {
+			return problem.BadData("the last %s, %s, has no values", name, problem.Quote(t.reading.failed[name])).
+				WithHint("find out why it was not measured; to look at an earlier one, drop it with not, beside last")
+		}
+	}
+	err := problem.BadData("there are no values").At(file)
+	switch warnings := t.unknownLabels(); {
+	case !empty:
+		return nil
 	case t.rows == 0:
-		return err.WithHint("the table has a header, but no rows")
+		return err.WithHint("the table has no rows of data")
 	case len(warnings) > 0:
 		return err.WithHint("%s", warnings[0].Message)
 	}
@@ -192,10 +177,10 @@ func (t *tableBuilder) noValues(warnings []problem.Warning) error {
 // duplicate reads the table again to name the rows of a cell, which is cheaper than remembering every row's line.
 func (t *tableBuilder) duplicate(ctx context.Context, labels []string) error {
 	var places []string
-	err := t.scan(ctx, t.source, func(e *entries) error {
+	_, err := t.reading.pass(ctx, account.New(), func(p *plan, e *entries) error {
 		for _, entry := range e.valued {
 			elsewhere := false
-			for mode, a := range t.axes {
+			for mode, a := range p.axes {
 				elsewhere = elsewhere || a.at(int(entry)) != labels[mode]
 			}
 			if !elsewhere {
@@ -208,12 +193,12 @@ func (t *tableBuilder) duplicate(ctx context.Context, labels []string) error {
 		return nil
 	})
 	if !errors.Is(err, errEnough) {
-		return errors.Join(problem.BadData("the data changed while it was being read"), err)
+		return cmp.Or(err, errChanged())
 	}
 	fault := problem.BadData("the cell %s already has a value, from %s", cellName(t.Axes, labels), places[0])
 	fault.Setting = DuplicatesSetting
-	return fault.At(places[1]).WithHint("to combine replicates, set it to mean, median, min, max, sum or last; " +
-		"otherwise add the column that tells them apart to axes or where")
+	return fault.At(places[1]).WithHint("if another column tells these rows apart, add it to axes or where. " +
+		"If they are replicates, combine them by setting this to mean, median, min, max, sum or last")
 }
 
 func cellName(axes, labels []string) string {

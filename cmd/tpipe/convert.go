@@ -1,24 +1,24 @@
 package main
 
 import (
-	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/tpipe-dev/tpipe/ingest/account"
+	"github.com/tpipe-dev/tpipe/pipelines/convert"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tpipe-dev/tpipe/cmd/internal/console"
 	"github.com/tpipe-dev/tpipe/internal/limit"
-	"github.com/tpipe-dev/tpipe/pipelines"
-	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 func convertCommand(out *console.Console) *cli.Command {
 	return &cli.Command{
 		Name:      "convert",
-		Usage:     "turn an array (.npy, .npz) into a long table (.csv, .parquet), or back",
+		Usage:     "turn an array (.npy, .npz) into a long table (.csv, .parquet, .arrow), or back",
 		ArgsUsage: "IN OUT",
 		Description: `No value changes, and an array may have any order. An .npz carries the axes' names and labels.
+Through .parquet and .arrow, an array also keeps its type, and the types and order of its labels.
 
 Examples:
 
@@ -42,22 +42,32 @@ Examples:
 			if c.NArg() != 2 {
 				return console.Usage(c, "tpipe convert takes two files, and got %d", c.NArg())
 			}
-			job := pipelines.Conversion{In: c.Args().Get(0), Out: c.Args().Get(1), Value: c.String("value"), Force: c.Bool("force")}
-			for name := range strings.FieldsFuncSeq(c.String("axes"), func(r rune) bool { return r == ',' }) {
-				job.Axes = append(job.Axes, strings.TrimSpace(name))
-			}
-			axes, err := job.Run(c.Context)
+			job := convert.Job{In: c.Args().Get(0), Out: c.Args().Get(1), Value: c.String("value"), Force: c.Bool("force")}
+			job.Axes = names(c.String("axes"))
+			result, err := job.Run(c.Context)
 			if err != nil {
 				return err
 			}
 			var s console.Summary
-			s.Line("wrote", "%s: %s", job.Out, limit.Lengths(axes.Names(), axes.Shape()))
-			numbered := slices.EqualFunc(axes, tensor.Numbered(axes.Shape()...),
-				func(a, b tensor.Axis) bool { return slices.Equal(a.Labels, b.Labels) })
-			if strings.EqualFold(filepath.Ext(job.Out), ".npy") && !numbered {
-				s.Line("note", "An .npy has no labels. To keep them, write an .npz.")
+			s.Line("wrote", "%s: %s", job.Out, limit.Lengths(result.Axes.Names(), result.Axes.Shape()))
+			for _, l := range result.Input.LeftOut {
+				if l.Reason != account.Missing { // those are cells of the array too
+					s.Line("left out", "%s", l)
+				}
 			}
-			return out.Result(axes, s.String())
+			for _, note := range result.Notes {
+				s.Line("note", "%s", note)
+			}
+			out.Warn(result.Warnings...)
+			return out.Result(result.Axes, s.String())
 		},
 	}
+}
+
+// names divides a flag's value at its commas.
+func names(list string) (names []string) {
+	for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
+		names = append(names, strings.TrimSpace(name))
+	}
+	return names
 }

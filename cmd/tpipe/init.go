@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
+
+	"github.com/tpipe-dev/tpipe/ingest/account"
 
 	"github.com/urfave/cli/v2"
 
@@ -22,23 +25,29 @@ func initCommand(out *console.Console) *cli.Command {
 	return &cli.Command{
 		Name:      "init",
 		Usage:     "write a pipeline.yaml that runs, guessed from a data file",
-		ArgsUsage: "[DATA]",
+		ArgsUsage: "[DATA...]",
 		Description: `With no DATA, it writes an example and its data.
 
 Examples:
 
   tpipe init
   tpipe init data.csv
-  tpipe init 'plates/Donor_{donor}.csv'`,
-		Flags: []cli.Flag{console.Switch("force", "replace pipeline.yaml if it exists")},
+  tpipe init 'plates/Donor_{donor}.csv'
+  tpipe init long.csv --axes patient,cell,marker --value intensity
+  tpipe init book.xlsx --set ingest.sheet=Results
+  tpipe init 'bench/{night}.txt'`,
+		Flags: append(guessFlags(), console.SetFlag(), console.Switch("force", "replace pipeline.yaml if it exists")),
 		Action: func(c *cli.Context) (err error) {
 			if _, err := os.Lstat(pipelineFile); err == nil && !c.Bool("force") {
 				return problem.BadSetting("", "%s exists", pipelineFile).WithHint("move it, or add --force to replace it")
 			}
 			var s console.Summary
-			if c.Args().Present() {
+			switch {
+			case c.Args().Present():
 				err = initFromData(c, out, &s)
-			} else {
+			case c.IsSet("axes") || c.IsSet("value") || c.IsSet("set"):
+				err = console.Usage(c, "--axes, --value and --set describe a data file, and none is named")
+			default:
 				err = initExample(c.Context, &s)
 			}
 			if err != nil {
@@ -50,12 +59,26 @@ Examples:
 	}
 }
 
+// guessFlags are those that init and fit share.
+func guessFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "axes", Usage: "the axes' `NAMES`, with commas between", DefaultText: "guessed"},
+		&cli.StringFlag{Name: "value", Usage: "the `COLUMN` of values, or the array of an .npz", DefaultText: "guessed"},
+	}
+}
+
+func guessRequest(c *cli.Context) starter.Request {
+	return starter.Request{
+		Paths: c.Args().Slice(), Axes: names(c.String("axes")), Value: c.String("value"), Overrides: c.StringSlice("set"),
+	}
+}
+
 func save(ctx context.Context, name string, contents []byte) error {
 	return durable.Replace(ctx, name, folder.Bytes(name, contents).Write)
 }
 
 func initFromData(c *cli.Context, out *console.Console, s *console.Summary) error {
-	guess, err := starter.Guess(c.Context, c.Args().Slice()...)
+	guess, err := guessRequest(c).Guess(c.Context)
 	if err == nil {
 		err = save(c.Context, pipelineFile, guess.Text)
 	}
@@ -63,9 +86,16 @@ func initFromData(c *cli.Context, out *console.Console, s *console.Summary) erro
 		return err
 	}
 	if guess.Fault != nil {
-		return fmt.Errorf("%s was written, but does not run yet:\n%w", pipelineFile, guess.Fault)
+		notes := strings.Join(append(guess.Notices, ""), "\n")
+		return fmt.Errorf("%s was written, but does not run yet. Edit it, or run init again with --force.\n%s%w",
+			pipelineFile, notes, guess.Fault)
 	}
 	s.Line("wrote", "%s, whose comments say what was guessed", pipelineFile)
+	for _, l := range guess.Survey.Input.LeftOut {
+		if l.Reason != account.UnusedColumn { // the notices name all of those
+			s.Line("left out", "%s", l)
+		}
+	}
 	s.Tensor(guess.Survey.Tensor)
 	for _, notice := range guess.Notices {
 		s.Line("note", "%s", notice)

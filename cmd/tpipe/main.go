@@ -30,6 +30,7 @@ Exit codes: 0 done; 1 the system failed; 2 bad command or pipeline; 3 bad data;
 			runCommand(out),
 			checkCommand(out),
 			initCommand(out),
+			fitCommand(out),
 			convertCommand(out),
 			schemaCommand(out),
 			completionCommand(out),

@@ -60,16 +60,16 @@ func succeed(t *testing.T, dir string, args ...string) string {
 func TestThreeCommandsOnRealData(t *testing.T) {
 	for name, want := range map[string]string{
 		"coh/CoH_Rec_DF.csv": "axes: [Patient, Cell, Marker]", "coh/signaling_long.csv": "axes: [Patient, Treatment, Cell, Marker]",
-		"jones_ra/RA_DataFrame.csv": "Donor: [Status]", "dbbench/time.csv": "duplicates: mean", "covid_parquet/time-series.parquet": "value: observation",
+		"jones_ra/RA_DataFrame.csv": "Donor: [Status]", "covid_parquet/time-series.parquet": "value: observation",
 		"zohar/COVID19_data.npy": "mode_2]", "il2/IL2_Response_Tensor.npy": "mode_3]",
-		"zohar/ZoharCovData.csv": "[sample_ID, prefix, suffix]", "olabisi/olabisi_hemi_edited.csv": `missing: ["-"]`, "jones_ra/SF_Donor_{donor}_{status}_Rep{rep}.csv": "wide:",
+		"zohar/ZoharCovData.csv": "[sample_ID, prefix, suffix]", "olabisi/olabisi_hemi_edited.csv": `missing: ["-"]`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			succeed(t, dir, "init", filepath.Join(testkit.Shared(t, "."), name))
 			succeed(t, dir, "check", "pipeline.yaml")
-			succeed(t, dir, "run", "pipeline.yaml", "--set", "decompose.max_sweeps=15")
+			succeed(t, dir, "run", "pipeline.yaml", "--set", "decompose={rank: 2, max_sweeps: 15}")
 			if files := testkit.Read(t, dir); !strings.Contains(files["pipeline.yaml"], want) || files["results/report.html"] == "" {
 				t.Errorf("want a report, and %s in\n%s", want, files["pipeline.yaml"])
 			}

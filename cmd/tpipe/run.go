@@ -14,7 +14,6 @@ import (
 )
 
 func runCommand(out *console.Console) *cli.Command {
-	shard := &cli.StringFlag{Name: "shard", Usage: "do share `I/N` of a study's fits and store them; a plain run afterwards exports"}
 	return &cli.Command{
 		Name:      "run",
 		Usage:     "run a pipeline and write its results",
@@ -26,23 +25,32 @@ Examples:
   tpipe run pipeline.yaml
   tpipe run pipeline.yaml --set decompose.rank=auto --set export.dir=ranks
   tpipe run pipeline.yaml --shard 3/16`,
-		Flags: slices.Concat([]cli.Flag{console.SetFlag(), console.ThreadsFlag(), console.ForceFlag(), shard}, out.OutputFlags()),
+		Flags: runFlags(out),
 		Action: func(c *cli.Context) error {
 			p, err := console.Load(c)
 			if err != nil {
 				return err
 			}
-			opts := pipelines.RunOptions{Threads: c.Int("threads"), Force: c.Bool("force"), Progress: out.Progress, Reserve: limit.Collect}
-			if c.IsSet("shard") {
-				return runShard(c, out, p, opts)
-			}
-			outcome, err := p.Run(c.Context, opts)
-			if err != nil {
-				return err
-			}
-			return out.Outcome(outcome)
+			return runPipeline(c, out, p)
 		},
 	}
+}
+
+func runFlags(out *console.Console) []cli.Flag {
+	shard := &cli.StringFlag{Name: "shard", Usage: "do share `I/N` of a study's fits and store them; a plain run afterwards exports"}
+	return slices.Concat([]cli.Flag{console.SetFlag(), console.ThreadsFlag(), console.ForceFlag(), shard}, out.OutputFlags())
+}
+
+func runPipeline(c *cli.Context, out *console.Console, p *pipelines.Pipeline) error {
+	opts := pipelines.RunOptions{Threads: c.Int("threads"), Force: c.Bool("force"), Progress: out.Progress, Reserve: limit.Collect}
+	if c.IsSet("shard") {
+		return runShard(c, out, p, opts)
+	}
+	outcome, err := p.Run(c.Context, opts)
+	if err != nil {
+		return err
+	}
+	return out.Outcome(outcome)
 }
 
 func runShard(c *cli.Context, out *console.Console, p *pipelines.Pipeline, opts pipelines.RunOptions) error {
@@ -86,6 +94,8 @@ func checkCommand(out *console.Console) *cli.Command {
 				return err
 			}
 			var s console.Summary
+			s.Line("input", "%s", survey.Input)
+			s.LeftOut(survey.Input)
 			s.Tensor(survey.Tensor)
 			for _, axis := range survey.Data.Axes() {
 				s.Line("axis", "%s: %s", axis.Name, problem.List(axis.Labels))

@@ -3,6 +3,8 @@ package diagnose
 import (
 	"cmp"
 
+	"github.com/tpipe-dev/tpipe/ingest/account"
+
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/reshape"
@@ -20,6 +22,7 @@ type Data struct {
 	Unit         string // of the main tensor's values, if the input states it
 	LowerIsWorse bool   // the input says so of all those values
 
+	Input    *account.Input     // of the files of all blocks; may be nil
 	Imputes  bool               // the export fills in the missing cells
 	Changes  []decompose.Change // the labels that differ from those of a model whose preprocessing was replayed
 	Warnings []problem.Warning

@@ -3,6 +3,8 @@ package diagnose
 import (
 	"math"
 
+	"github.com/tpipe-dev/tpipe/ingest/account"
+
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -20,6 +22,7 @@ const (
 type Diagnostics struct {
 	Format     int               `json:"format"`
 	Verdict    *Verdict          `json:"verdict,omitempty"`
+	Input      *account.Input    `json:"input,omitempty"`
 	Tensor     TensorSummary     `json:"tensor"`
 	Fit        *FitSummary       `json:"fit,omitempty"`
 	Comparison *Comparison       `json:"comparison,omitempty"`
@@ -98,6 +101,7 @@ func Describe(data *Data) *Diagnostics {
 	}
 	return &Diagnostics{
 		Format:   format,
+		Input:    data.Input,
 		Tensor:   TensorSummary{x.Axes().Names(), x.Shape(), x.Summary().Missing, tensor.Float(x.Summary().SumSquares)},
 		Warnings: append([]problem.Warning{}, data.Warnings...),
 		Outliers: []Outlier{}, Require: []Requirement{}, Notes: []string{},

@@ -147,6 +147,6 @@ func find(axis tensor.Axis, text string) int {
 	if i := slices.Index(axis.Labels, text); i >= 0 {
 		return i
 	}
-	key := label.Key(text, "")
-	return slices.IndexFunc(axis.Labels, func(l string) bool { return label.Key(l, "") == key })
+	key := label.Key(text)
+	return slices.IndexFunc(axis.Labels, func(l string) bool { return label.Key(l) == key })
 }

@@ -16,6 +16,21 @@ var (
 	UnknownLabel = entry("unknown_label", Sound,
 		"The pipeline lists a label that the data never has.",
 		"Check its spelling. The message gives the nearest label.")
+	SimilarLabels = entry("similar_labels", Caution,
+		"Two labels of an axis differ only by zeros before a number, as `A1` and `A01` do. They were kept apart.",
+		"If they are one label, join them with `reshape.rename`. If they are two, list both under `reshape.order`.")
+	OrderInDoubt = entry("order_in_doubt", Sound,
+		"The labels of an axis were sorted as numbers, but they may be versions, in which 3.9 comes before 3.12.",
+		"Say which they are under `reshape.types`.")
+	ShortRow = entry("short_row", Caution,
+		"A row has fewer fields than the header. Its last columns, which the pipeline does not use, were taken to be empty.",
+		"Check that the file is whole. To be rid of the warning, give each row all its separators.")
+	UnnamedBenchmark = entry("unnamed_benchmark", Sound,
+		"A benchmark tool recorded results with no name. They count as one benchmark, called `(unnamed)`.",
+		"If they are really several, drop that label with `reshape.where`.")
+	ModelsControl = entry("control_from_model", Sound,
+		"Under `project`, the new data has no control slice for a `subtract` step, so the model's control was subtracted.",
+		"If the new data was measured with a control of its own, keep that slice in it.")
 	DroppedLabel = entry("dropped_label", Sound,
 		"A `drop` step removed slices that were mostly missing.",
 		"To keep more, raise `missing_above`.")

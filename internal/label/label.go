@@ -1,10 +1,10 @@
 // Package label says when two pieces of text are one label, and in what order labels come.
+// Both depend on the Type of their column, which is decided from all its labels.
 package label
 
 import (
 	"cmp"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -18,33 +18,6 @@ func Trim(text string) string {
 
 // Fold returns the form in which column names are compared.
 func Fold(name string) string { return strings.ToLower(Trim(name)) }
-
-// Key returns the one spelling of a label: 1 for 1.0, and ISO 8601 for a date.
-// Dates such as 01/02/2024 stay as they are unless their order is given.
-func Key(text string, order DateOrder) string {
-	text = Trim(text)
-	if _, ok := Number(text); ok {
-		if whole, fraction, found := strings.Cut(text, "."); found && whole != "" && strings.Trim(fraction, "0") == "" {
-			return whole
-		}
-		return text
-	}
-	if date, ok := Date(text, order); ok {
-		return FormatDate(date)
-	}
-	return text
-}
-
-// Number returns the finite number that a label spells in decimal notation.
-func Number(text string) (float64, bool) {
-	for _, c := range []byte(text) {
-		if !isDigit(c) && !strings.ContainsRune("+-.eE", rune(c)) {
-			return 0, false
-		}
-	}
-	v, err := strconv.ParseFloat(text, 64)
-	return v, err == nil
-}
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 

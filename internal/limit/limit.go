@@ -18,7 +18,11 @@ const (
 	TitleRows         = 1000     // above the header
 	ArrayHeaderBytes  = 64 << 10 // of an .npy
 	ArrayOrder        = 32
-	DecompressedBytes = 64 << 30 // of one .gz or .zst file
+	DecompressedBytes = 64 << 30  // of one .gz or .zst file
+	WorkbookBytes     = 2 << 30   // of a workbook, unpacked
+	DocumentBytes     = 256 << 20 // of a benchmark tool's file, unpacked
+	JSONDepth         = 32        // of the objects in a line of JSON
+	ExpressionBytes   = 1000      // of an expression in a preprocessing step
 )
 
 // BytesPerCell is what fitting needs at its peak: the tensor and half as much again.

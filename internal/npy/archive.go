@@ -121,14 +121,19 @@ type ArchiveWriter struct {
 // NewArchiveWriter starts an .npz file.
 func NewArchiveWriter(w io.Writer) *ArchiveWriter { return &ArchiveWriter{zip: zip.NewWriter(w)} }
 
-// Floats adds an array of numbers.
+// Floats adds an array of float64.
 func (a *ArchiveWriter) Floats(key string, shape []int, source Source) {
-	a.add(key, func(w io.Writer) error { return WriteFloats(w, shape, source) })
+	a.Array(key, Float64, shape, source)
+}
+
+// Array adds an array in a type that holds its values.
+func (a *ArchiveWriter) Array(key string, t Type, shape []int, source Source) {
+	a.add(key, func(w io.Writer) error { return Write(w, t, shape, source) })
 }
 
 // Axis adds the labels of the next axis.
 func (a *ArchiveWriter) Axis(axis Axis) {
-	a.add(labelsKey(len(a.names)), func(w io.Writer) error { return WriteStrings(w, axis.Labels) })
+	a.add(labelsKey(len(a.names)), func(w io.Writer) error { return writeLabels(w, axis.Type, axis.Labels) })
 	a.names = append(a.names, axis.Name)
 }
 

@@ -16,9 +16,6 @@ import (
 	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
-// Type is NumPy's code for the type of an element, without the byte order: f4, i8, U12.
-type Type string
-
 // Reader reads one array.
 type Reader struct {
 	Shape []int
@@ -32,13 +29,14 @@ type Reader struct {
 	width   int  // of an element, in bytes
 	big     bool // endian
 	fortran bool
+	long    longDoubles
 }
 
 var (
 	descrField = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([^'"]*)['"]|\[)`)
 	orderField = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
 	shapeField = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\dL, ]*)\)`)
-	simpleType = regexp.MustCompile(`^([<>|=]?)([biufSU])(\d{1,5})$`)
+	simpleType = regexp.MustCompile(`^([<>|=]?)([biufSUMm])(\d{1,5})(\[(?:[YMWDhms]|[mun]s)\])?$`)
 )
 
 // NewReader reads the header of an array that is stored in size bytes.
@@ -98,12 +96,12 @@ func readHeader(r io.Reader) (text []byte, used int64, err error) {
 
 func (a *Reader) parseType() error {
 	if parts := simpleType.FindStringSubmatch(a.descr); parts != nil {
-		a.big, a.kind, a.Type = parts[1] == ">", parts[2][0], Type(parts[2]+parts[3])
+		a.big, a.kind, a.Type = parts[1] == ">", parts[2][0], Type(parts[2]+parts[3]+parts[4])
 		a.width, _ = strconv.Atoi(parts[3])
 		if a.kind == 'U' {
 			a.width *= 4
 		}
-		if a.IsText() || a.decoder() != nil {
+		if a.IsText() && parts[4] == "" || a.decoder() != nil || a.isTime() && a.width == 8 && parts[4] != "" {
 			return nil
 		}
 	}
@@ -112,6 +110,7 @@ func (a *Reader) parseType() error {
 
 func (a *Reader) notNumbers() error {
 	what := "values of type " + problem.Quote(a.descr)
+	hint := "save it with numpy.save(path, numpy.asarray(x, dtype=float)); save labels with dtype=str"
 	switch kind := strings.TrimLeft(a.descr, "<>|="); {
 	case kind == "":
 		what = "records"
@@ -119,9 +118,9 @@ func (a *Reader) notNumbers() error {
 		what = "Python objects"
 	case kind[0] == 'c':
 		what = "complex numbers"
+		hint = "give the two parts an axis of their own: numpy.save(path, numpy.stack([x.real, x.imag], axis=-1))"
 	}
-	return problem.BadData("the array holds %s, not real numbers", what).
-		WithHint("save it with numpy.save(path, numpy.asarray(x, dtype=float)); save labels with dtype=str")
+	return problem.BadData("the array holds %s, not real numbers", what).WithHint("%s", hint)
 }
 
 // IsText reports whether the array holds strings.
@@ -139,3 +138,8 @@ func (a *Reader) Len() int {
 func damaged(format string, args ...any) error {
 	return problem.BadData("the array is damaged: %s", fmt.Sprintf(format, args...)).WithHint("copy or save it again")
 }
+
+func (a *Reader) isTime() bool { return a.kind == 'M' || a.kind == 'm' }
+
+// Known reports whether arrays of a type can be read, as values or as labels.
+func Known(t Type) bool { return (&Reader{descr: string(t)}).parseType() == nil }

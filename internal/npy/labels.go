@@ -15,7 +15,7 @@ import (
 	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
-// Strings reads an array of labels, which may be text or numbers.
+// Strings reads an array of labels, which may be text, numbers, dates or durations.
 func (a *Reader) Strings() ([]string, error) {
 	if a.Len() > limit.Labels || a.width > 4*limit.LabelBytes {
 		return nil, problem.BadData("its labels are past the limit of %d, each of %d bytes", limit.Labels, limit.LabelBytes)
@@ -40,7 +40,11 @@ func (a *Reader) numerals() (labels []string, err error) {
 		vector bytes.Buffer // with a header in the one spelling that npyio takes
 		array  npyio.Array
 	)
-	if err := writeHeader(&vector, a.descr, []int{a.Len()}); err != nil {
+	descr := a.descr
+	if a.isTime() { // counts of its unit
+		descr = descr[:strings.IndexAny(descr, "Mm")] + "i8"
+	}
+	if err := writeHeader(&vector, descr, []int{a.Len()}); err != nil {
 		return nil, err
 	}
 	if _, err := io.CopyN(&vector, a.body, int64(a.Len()*a.width)); err != nil {
@@ -50,9 +54,12 @@ func (a *Reader) numerals() (labels []string, err error) {
 		return nil, readError(err)
 	}
 	for _, v := range reflect.ValueOf(array.Data()).Seq2() {
-		if v.CanFloat() {
+		switch {
+		case v.CanFloat():
 			labels = append(labels, label.FromFloat(v.Float(), v.Type().Bits()))
-		} else {
+		case a.isTime():
+			labels = append(labels, a.Type.spell(v.Int()))
+		default:
 			labels = append(labels, fmt.Sprint(v))
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"math/bits"
 	"slices"
 	"syscall"
 	"unsafe"
@@ -65,7 +64,7 @@ func (a *Reader) Each(ctx context.Context, strides []int, visit func(offset int,
 
 // blocks reads the elements in the order of the file: for take or, if that is nil, straight into dst.
 func (a *Reader) blocks(ctx context.Context, dst []float64, take func([]float64) error) error {
-	if a.IsText() {
+	if a.decoder() == nil {
 		return a.notNumbers()
 	}
 	raw := make([]byte, min(blockCells, a.Len())*a.width)
@@ -82,6 +81,10 @@ func (a *Reader) blocks(ctx context.Context, dst []float64, take func([]float64)
 		if err != nil {
 			return err
 		}
+	}
+	if a.long.foreign() {
+		return problem.BadData("the array holds long doubles of 128 bits, as ARM has them, and only those of x86 can be read").
+			WithHint("save it with x.astype(float)")
 	}
 	return a.finish()
 }
@@ -187,7 +190,7 @@ func (a *Reader) decoder() func(dst []float64, raw []byte) bool {
 	case "f8":
 		return widen[float64]
 	case "f16":
-		return narrowExtended
+		return a.long.narrow
 	}
 	return nil
 }
@@ -207,27 +210,4 @@ func widenHalf(dst []float64, raw []byte) bool {
 		dst[i] = float64(float16.Frombits(binary.NativeEndian.Uint16(raw[2*i:])).Float32())
 	}
 	return true
-}
-
-// narrowExtended reads the long double of x86, which NumPy calls float128.
-func narrowExtended(dst []float64, raw []byte) bool {
-	const bias, special = 16383 + 63, 0x7fff
-	exact := true
-	for i := range dst {
-		fraction := binary.NativeEndian.Uint64(raw[16*i:])
-		top := binary.NativeEndian.Uint16(raw[16*i+8:])
-		switch exponent := int(top & special); {
-		case exponent != special:
-			dst[i] = math.Ldexp(float64(fraction), exponent-bias)
-			exact = exact && bits.TrailingZeros64(fraction) >= 11
-		case fraction<<1 == 0:
-			dst[i] = math.Inf(1)
-		default:
-			dst[i] = math.NaN()
-		}
-		if top > special {
-			dst[i] = -dst[i]
-		}
-	}
-	return exact
 }

@@ -31,24 +31,40 @@ func From(cells []float64) Source {
 	return func(dst []float64, offset int) { copy(dst, cells[offset:]) }
 }
 
-// WriteFloats writes an array of float64, a block at a time.
+// WriteFloats writes an array of float64.
 func WriteFloats(w io.Writer, shape []int, source Source) error {
-	if err := writeHeader(w, "<f8", shape); err != nil {
-		return err
-	}
+	return Write(w, Float64, shape, source)
+}
+
+// Write writes an array in a type that holds its values, a block at a time.
+func Write(w io.Writer, t Type, shape []int, source Source) error {
+	err := writeHeader(w, t.descr(), shape)
 	total := (&Reader{Shape: shape}).Len()
-	block := make([]float64, min(blockCells, total))
-	for done := 0; done < total; done += blockCells {
+	block, narrow := make([]float64, min(blockCells, total)), []byte(nil)
+	for done := 0; done < total && err == nil; done += blockCells {
 		cells := block[:min(blockCells, total-done)]
 		source(cells, done)
-		if bigHost {
-			swapEach(asBytes(cells), 8)
+		raw := asBytes(cells)
+		if t != Float64 || bigHost {
+			narrow = t.Append(narrow[:0], cells)
+			raw = narrow
 		}
-		if _, err := w.Write(asBytes(cells)); err != nil {
-			return err
-		}
+		_, err = w.Write(raw)
 	}
-	return nil
+	return err
+}
+
+// writeLabels writes a vector in a type if that holds them all, and otherwise as text.
+func writeLabels(w io.Writer, t Type, labels []string) error {
+	raw, ok := t.Encode(labels)
+	if !ok {
+		return WriteStrings(w, labels)
+	}
+	err := writeHeader(w, t.descr(), []int{len(labels)})
+	if err == nil {
+		_, err = w.Write(raw)
+	}
+	return err
 }
 
 // WriteStrings writes a vector of text, in the form that loads without pickle.

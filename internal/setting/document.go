@@ -19,7 +19,8 @@ type Document struct {
 	name, dir string
 	workDir   string
 	root      *yaml.Node
-	overrides []string // a node from the nth has the line -n
+	paths     map[*yaml.Node]string // where each path leads, once it is decoded
+	overrides []string              // a node from the nth has the line -n
 }
 
 // Parse reads the text of the file with a name. Its paths are relative to dir, and those of overrides to workDir.
@@ -41,7 +42,7 @@ func Parse(text []byte, name, dir, workDir string) (*Document, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, syntaxError(err, name, text)
 	}
-	return &Document{name: name, dir: dir, workDir: workDir, root: first.Content[0]}, nil
+	return &Document{name: name, dir: dir, workDir: workDir, root: first.Content[0], paths: map[*yaml.Node]string{}}, nil
 }
 
 var (

@@ -63,7 +63,9 @@ func (d *decoder) decodeText(n *yaml.Node, t target) *problem.Error {
 		return d.mismatch(n, t, t.wanted())
 	}
 	if t.rules.Has(Path) && text != t.rules.Tag.Get("keyword") {
-		text = d.locate(text, n.Line < 0)
+		if text = d.locate(text, n.Line < 0); d.paths != nil {
+			d.paths[n] = text
+		}
 	}
 	t.SetString(text)
 	return nil

@@ -1,80 +1,111 @@
 package starter
 
 import (
-	"fmt"
+	"iter"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/stat/combin"
 )
 
-// bestAxes returns the fewest to most columns whose combinations tell the most rows apart and leave the fewest cells empty.
-func bestAxes(candidates []*column, fewest, most int) (best []*column) {
-	const mostCandidates = 16
+// choice is a set of columns as axes.
+type choice struct {
+	axes   []*column
+	filled float64 // the cells that hold a row
+	cells  float64
+	shared bool // some rows share a cell
+}
+
+func (c choice) tellsRowsApart() bool { return c.axes != nil && !c.shared }
+func (c choice) density() float64     { return c.filled / c.cells }
+
+// better prefers axes that tell all rows apart, if they leave a fair share of their cells filled. Among those it takes the densest,
+// and then the most axes. Among the others, it takes those that tell the most rows apart for the fewest empty cells.
+func (c choice) better(other choice) bool {
+	const sparse = 0.02
+	whole, otherWhole := c.tellsRowsApart() && c.density() > sparse, other.tellsRowsApart() && other.density() > sparse
+	switch {
+	case other.axes == nil || whole != otherWhole:
+		return other.axes == nil || whole
+	case whole:
+		return c.cells < other.cells || c.cells == other.cells && len(c.axes) > len(other.axes)
+	}
+	return c.filled*math.Sqrt(c.density()) > other.filled*math.Sqrt(other.density())
+}
+
+// bestAxes returns the best choice of fewest to most columns.
+func bestAxes(candidates []*column, fewest, most int) (best choice) {
+	const mostCandidates, mostCells = 16, 1 << 28
 	candidates = candidates[:min(len(candidates), mostCandidates)]
-	bestScore := 0.0
 	for count := fewest; count <= min(most, len(candidates)); count++ {
 		for _, picked := range combin.Combinations(len(candidates), count) {
-			axes := make([]*column, count)
-			for i, p := range picked {
-				axes[i] = candidates[p]
+			c := choice{cells: 1}
+			for _, p := range picked {
+				c.axes, c.cells = append(c.axes, candidates[p]), c.cells*float64(candidates[p].distinct())
 			}
-			if s := score(axes, bestScore); s > bestScore {
-				best, bestScore = axes, s
+			// At its best, each row would have a cell of its own. That spares most choices the look at the rows.
+			rows := float64(len(c.axes[0].codes))
+			c.filled, c.shared = min(rows, c.cells), c.cells < rows
+			if c.cells > mostCells || !c.better(best) {
+				continue
+			}
+			if c = measure(c.axes); c.better(best) {
+				best = c
 			}
 		}
 	}
 	return best
 }
 
-// score is the cells that hold a row, times the root of their share. It is 0 if it cannot pass a bar.
-func score(axes []*column, bar float64) float64 {
-	cells, rows := 1.0, float64(len(axes[0].codes))
-	for _, c := range axes {
-		cells *= float64(c.levels)
-	}
-	if most := min(rows, cells); cells > 1<<28 || most*math.Sqrt(most/cells) <= bar {
-		return 0
-	}
-	seen, filled := make([]uint64, int(cells)/64+1), 0.0
-	for row := range axes[0].codes {
-		cell := 0
-		for _, c := range axes {
-			cell = cell*c.levels + int(c.codes[row])
-		}
-		if seen[cell/64]>>(cell%64)&1 == 0 {
-			seen[cell/64], filled = seen[cell/64]|1<<(cell%64), filled+1
+// cells yields each row with its cell. Rows with an empty label are in none.
+func cells(axes []*column) iter.Seq2[int, int] {
+	return func(yield func(row, cell int) bool) {
+		for row := range axes[0].codes {
+			cell, labelled := 0, true
+			for _, axis := range axes {
+				cell, labelled = cell*axis.levels+int(axis.codes[row]), labelled && axis.codes[row] != axis.blankCode
+			}
+			if labelled && !yield(row, cell) {
+				return
+			}
 		}
 	}
-	return filled * math.Sqrt(filled/cells)
 }
 
-// gridOfNames finds the columns whose names are pairs of labels, as in IgG1_S, and the pattern that splits them.
-func gridOfNames(columns []*column) (grid []*column, pattern string) {
-	for _, separator := range []string{"_", ".", "-", " ", ":", "/"} {
-		pairs := filter(columns, func(c *column) bool {
-			parts := strings.Split(c.name, separator)
-			return len(parts) == 2 && !slices.Contains(parts, "")
-		})
-		firsts, seconds := map[string]int{}, map[string]int{}
-		for _, c := range pairs {
-			first, second, _ := strings.Cut(c.name, separator)
-			firsts[first]++
-			seconds[second]++
-		}
-		rows, across := map[string]bool{}, map[string]bool{}
-		pairs = filter(pairs, func(c *column) bool {
-			first, second, _ := strings.Cut(c.name, separator)
-			if firsts[first] > 1 && seconds[second] > 1 {
-				rows[first], across[second] = true, true
-			}
-			return rows[first] && across[second]
-		})
-		if len(pairs) > max(len(grid), 3) && 2*len(pairs) > len(columns) && 3*len(pairs) >= 2*len(rows)*len(across) {
-			grid = pairs
-			pattern = fmt.Sprintf("{prefix}%s{suffix}", separator)
+// measure counts the cells that the rows fill.
+func measure(axes []*column) choice {
+	c, size := choice{axes: axes, cells: 1}, 1.0
+	for _, axis := range axes {
+		c.cells, size = c.cells*float64(axis.distinct()), size*float64(axis.levels)
+	}
+	if size > 1<<32 { // only axes that the user named come here, and the trial run will refuse them
+		return c
+	}
+	seen := make([]uint64, int(size)/64+1)
+	for _, cell := range cells(axes) {
+		if seen[cell/64]>>(cell%64)&1 == 0 {
+			seen[cell/64], c.filled = seen[cell/64]|1<<(cell%64), c.filled+1
+		} else {
+			c.shared = true
 		}
 	}
-	return grid, pattern
+	return c
+}
+
+// telling returns those of some columns that differ between rows that share a cell.
+func (c choice) telling(others []*column) []*column {
+	if !c.shared {
+		return nil
+	}
+	first, pairs := map[int]int{}, [][2]int{}
+	for row, cell := range cells(c.axes) {
+		if earlier, seen := first[cell]; seen {
+			pairs = append(pairs, [2]int{earlier, row})
+		} else {
+			first[cell] = row
+		}
+	}
+	return filter(others, func(other *column) bool {
+		return slices.ContainsFunc(pairs, func(rows [2]int) bool { return other.codes[rows[0]] != other.codes[rows[1]] })
+	})
 }

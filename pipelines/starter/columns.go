@@ -14,61 +14,104 @@ import (
 
 // column is what the first rows show of one column.
 type column struct {
-	name     string
-	position int
-	codes    []int32 // of each row's text
-	levels   int
-	blank    bool     // some row has no text
-	numeric  bool     // apart from markers
-	whole    bool     // and has no fractions
-	markers  []string // the few texts among its numbers
-	counts   bool     // the rows, one by one
+	name      string
+	position  int      // negative for a field of the path
+	codes     []int32  // of each row's text
+	levels    int      // distinct texts
+	blankCode int32    // of the empty text, or -1
+	texts     []string // by code; not kept for fractions
+
+	numeric      bool     // apart from markers and limits
+	whole        bool     // it is numeric, and has no fractions
+	markers      []string // the few texts among its numbers
+	below, above bool     // some value lies beyond a detection limit
+	textOnTop    bool     // it would be numeric but for its first row
+	counts       bool     // it numbers the rows, one by one
+	declared     bool     // the file says that it is a label
+	mergedCells  bool     // its empty labels have been filled from above
 }
 
-func describe(source *ingest.Source, name string, position int, cells []string) *column {
-	c := &column{name: name, position: position, codes: make([]int32, len(cells)), counts: len(cells) > 1}
-	codes := map[string]int32{}
-	var distinct []string
-	first, _ := strconv.Atoi(cells[0])
-	for row, cell := range cells {
-		if _, seen := codes[cell]; !seen {
-			codes[cell] = int32(len(distinct))
-			distinct = append(distinct, cell)
-		}
-		c.codes[row] = codes[cell]
-		c.blank = c.blank || strings.TrimSpace(cell) == ""
-		c.counts = c.counts && first <= 1 && cell == strconv.Itoa(first+row)
+// describer looks at the columns of a table, one after the other.
+type describer struct {
+	table *ingest.Table
+	read  func(string) ingest.Cell
+	codes map[string]int32
+}
+
+func (d *describer) describe(i int) *column {
+	rows := d.table.Rows
+	c := &column{name: d.table.Names[i], codes: make([]int32, len(rows)), blankCode: -1, counts: len(rows) > 1}
+	if clear(d.codes); d.codes == nil {
+		d.codes = map[string]int32{}
 	}
-	values, texts := source.Sort(distinct)
-	values = slices.DeleteFunc(values, math.IsNaN)
-	isMarker := func(text string) bool { return !strings.ContainsFunc(text, unicode.IsDigit) }
-	c.levels, c.markers = len(distinct), texts
-	c.numeric = len(values) > 4*len(texts) && len(texts) <= 3 && len(slices.DeleteFunc(slices.Clone(texts), isMarker)) == 0
-	c.whole = !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) })
+	first, _ := strconv.Atoi(rows[0][i])
+	for row, cells := range rows {
+		code, seen := d.codes[cells[i]]
+		if !seen {
+			code = int32(len(c.texts))
+			d.codes[cells[i]], c.texts = code, append(c.texts, cells[i])
+		}
+		c.codes[row], c.counts = code, c.counts && first <= 1 && cells[i] == strconv.Itoa(first+row)
+	}
+	if code, ok := d.codes[""]; ok {
+		c.blankCode = code
+	}
+	c.levels = len(c.texts)
+	if c.classify(d.read); c.numeric && !c.whole {
+		c.texts = nil
+	}
 	return c
 }
 
+func (c *column) classify(read func(string) ingest.Cell) {
+	numbers, units := 0, 0
+	c.whole = true
+	for _, text := range c.texts {
+		switch cell := read(text); {
+		case cell.IsText:
+			c.markers = append(c.markers, text)
+		case cell.Limit != "":
+			c.below, c.above = c.below || cell.Limit == "below", c.above || cell.Limit == "above"
+		case !math.IsNaN(cell.Value):
+			if numbers, c.whole = numbers+1, c.whole && cell.Value == math.Trunc(cell.Value); cell.Unit != "" {
+				units++
+			}
+		}
+	}
+	c.textOnTop = numbers > 0 && len(c.markers) == 1 && c.markers[0] == c.texts[0] && !slices.Contains(c.codes[1:], 0)
+	hasDigit := func(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
+	// Labels such as 6h and 24h are numbers with a unit too, but they repeat.
+	c.numeric = numbers > 4*len(c.markers) && len(c.markers) <= 3 && !slices.ContainsFunc(c.markers, hasDigit) &&
+		(units == 0 || 2*numbers > len(c.codes) || numbers > 50)
+	if c.whole = c.whole && c.numeric; !c.numeric {
+		c.markers = nil
+	}
+}
+
 var (
-	indexName = regexp.MustCompile(`^(index|idx|id|row|row_?(id|nr|num|number|names)|rowid|x|#|n|no\.?|\.\.\.1)$`)
-	valueName = regexp.MustCompile(`^(values?|val|observation|measurement|mean|intensity|signal|response|result|reading|y)$`)
+	indexName = regexp.MustCompile(`^(index|idx|row|row_?(id|nr|num|number|names)|rowid|x|#|n|no\.?|\.\.\.1)$`)
+	valueName = regexp.MustCompile(`^(values?|val|observation|measurement|mean|intensity|signal|response|result|reading|y|v)$`)
 	unitName  = regexp.MustCompile(`(^|[^a-z])(value|sec|secs|seconds|ms|ns|us|duration|latency|mfi|count|conc|mean|score)($|[^a-z])`)
-	labelName = regexp.MustCompile(
-		`(^|[^a-z])(id|timestamp|batch|year|day|dose|replicate|rep|run|plate|well|donor|patient|subject|sample|wavelength)($|[^a-z])`,
-	)
+	labelName = regexp.MustCompile(`(^|[^a-z])(id|timestamp|batch|year|week|day|visit|dose|replicate|rep|run|plate|well|donor|patient|` +
+		`subject|sample|mouse|animal|wavelength)(id|no|nr)?($|[^a-z])`)
 )
 
 func (c *column) is(name *regexp.Regexp) bool { return name.MatchString(label.Fold(c.name)) }
 
 // isIndex reports whether a program added the column to number the rows.
 func (c *column) isIndex() bool {
-	unnamed := ingest.IsPositional(c.name)
-	return c.numeric && c.whole && unnamed || c.counts && (c.position == 0 || c.is(indexName))
+	return c.position >= 0 && (c.whole && ingest.IsPositional(c.name) && c.levels == len(c.codes) || c.counts && c.is(indexName))
 }
 
 // measures reports whether the column looks like measurements: numbers that repeat little, or unevenly.
 func (c *column) measures() bool {
-	if !c.numeric || c.is(valueName) || c.is(labelName) && !c.is(unitName) {
-		return c.numeric && c.is(valueName)
+	switch {
+	case !c.numeric || c.position < 0 || c.declared || c.isIndex():
+		return false
+	case c.is(valueName) || c.below || c.above:
+		return true
+	case c.is(labelName) && !c.is(unitName), c.position == 0 && (c.whole || ingest.IsPositional(c.name) || 3*c.levels <= 2*len(c.codes)):
+		return false
 	}
 	rows := make([]int, c.levels)
 	for _, code := range c.codes {
@@ -78,16 +121,40 @@ func (c *column) measures() bool {
 	return 2*c.levels > len(c.codes) || c.levels > 10 && 10*once > c.levels && slices.Max(rows) > 1
 }
 
-// determines reports whether each of the column's labels goes with one label of another.
+// determines reports whether each of the column's labels goes with one label of another, apart from empty ones.
 func (c *column) determines(other *column) bool {
 	partner := make([]int32, c.levels)
 	for row, code := range c.codes {
-		if partner[code] != 0 && partner[code] != other.codes[row]+1 {
+		if own := other.codes[row]; own != other.blankCode && partner[code] != 0 && partner[code] != own+1 {
 			return false
+		} else if own != other.blankCode {
+			partner[code] = own + 1
 		}
-		partner[code] = other.codes[row] + 1
 	}
 	return true
+}
+
+// filledDown returns the column with each empty label replaced by the one above, if it looks like merged cells:
+// each label is followed by empty ones.
+func (c *column) filledDown() *column {
+	filled := *c
+	filled.codes, filled.blankCode, filled.mergedCells = slices.Clone(c.codes), -1, true
+	for row, code := range c.codes {
+		if code == c.blankCode && row > 0 {
+			filled.codes[row] = filled.codes[row-1]
+		} else if code == c.blankCode || row+1 == len(c.codes) && row < 20 || row+1 < len(c.codes) && c.codes[row+1] != c.blankCode {
+			return nil
+		}
+	}
+	return &filled
+}
+
+// distinct counts the labels, without an empty one that is no longer used.
+func (c *column) distinct() int {
+	if c.mergedCells {
+		return c.levels - 1
+	}
+	return c.levels
 }
 
 func names(columns []*column) (names []string) {

@@ -12,6 +12,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import feather
 
 SHAPE = (50, 20, 20)
 a, b, c = (index.ravel() for index in np.indices(SHAPE))
@@ -26,6 +27,11 @@ def with_column(name: str, column: pa.Array) -> pa.Table:
     return table.set_column(table.schema.get_field_index(name), name, column)
 
 
+def both(columns: pa.Table, name: str) -> None:
+    pq.write_table(columns, name + ".parquet")
+    feather.write_feather(columns, name + ".arrow", chunksize=7000)
+
+
 for codec in ["none", "snappy", "gzip", "brotli", "zstd", "lz4"]:
     for version in ["1.0", "2.0"]:
         pq.write_table(
@@ -37,27 +43,28 @@ for text in ["PLAIN", "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"]:
 
 numbers = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 for kind in numbers:
-    pq.write_table(with_column("v", pa.array(v.astype(kind), mask=gap)), f"value_{kind}.parquet")
-    pq.write_table(with_column("b", pa.array(b.astype(kind))), f"label_{kind}.parquet")
+    both(with_column("v", pa.array(v.astype(kind), mask=gap)), f"value_{kind}")
+    both(with_column("b", pa.array(b.astype(kind))), f"label_{kind}")
 decimals = [None if g else decimal.Decimal(int(n)) for n, g in zip(v, gap)]
 for digits in [9, 18, 38]:
     for packed in [False, True]:
         column = pa.array(decimals, pa.decimal128(digits, 3))
         pq.write_table(with_column("v", column), f"decimal_{digits}_{packed}.parquet", store_decimal_as_integer=packed)
-pq.write_table(with_column("v", table["v"].cast(pa.string())), "value_text.parquet")
+    feather.write_feather(with_column("v", column), f"decimal_{digits}.feather", compression="zstd")
+both(with_column("v", table["v"].cast(pa.string())), "value_text")
 
 days = list(pd.date_range("1969-12-25", periods=SHAPE[2]).to_pydatetime()[c])
 for unit in ["s", "ms", "us", "ns"]:
-    pq.write_table(with_column("c", pa.array(days, pa.timestamp(unit))), f"timestamp_{unit}.parquet")
-    pq.write_table(with_column("c", pa.array(c, pa.duration(unit))), f"duration_{unit}.parquet")
-pq.write_table(with_column("c", pa.array(days, pa.timestamp("us", "UTC"))), "timestamp_utc.parquet")
+    both(with_column("c", pa.array(days, pa.timestamp(unit))), f"timestamp_{unit}")
+    both(with_column("c", pa.array(c, pa.duration(unit))), f"duration_{unit}")
+both(with_column("c", pa.array(days, pa.timestamp("us", "UTC"))), "timestamp_utc")
 pq.write_table(with_column("c", pa.array(days)), "timestamp_int96.parquet", use_deprecated_int96_timestamps=True)
-pq.write_table(with_column("c", pa.array([d.date() for d in days])), "date.parquet")
-pq.write_table(with_column("c", pa.array([datetime.time(int(n)) for n in c])), "time.parquet")
+both(with_column("c", pa.array([d.date() for d in days])), "date")
+both(with_column("c", pa.array([datetime.time(int(n)) for n in c])), "time")
 for index in [pa.int8(), pa.uint16(), pa.int64()]:
-    pq.write_table(with_column("a", table["a"].cast(pa.dictionary(index, pa.string()))), f"dictionary_{index}.parquet")
+    both(with_column("a", table["a"].cast(pa.dictionary(index, pa.string()))), f"dictionary_{index}")
 nested = table.add_column(0, "list", pa.array([[1, 2]] * a.size)).add_column(0, "nothing", pa.nulls(a.size))
-pq.write_table(nested.add_column(0, "struct", pa.array([{"a": 1, "v": 2}] * a.size)), "unread_columns.parquet")
+both(nested.add_column(0, "struct", pa.array([{"a": 1, "v": 2}] * a.size)), "unread_columns")
 pq.write_to_dataset(table, "arrow_partitions", partition_cols=["b"])
 
 frame = table.to_pandas()
@@ -66,7 +73,14 @@ frame.set_index(["a", "b"]).to_parquet("pandas_index.parquet")
 frame.to_csv("pandas.csv")
 frame.to_csv("pandas_german.csv.gz", sep=";", decimal=",", index=False, encoding="utf-8-sig")
 frame.assign(c=pd.to_datetime(days)).to_csv("pandas_dates.tsv", sep="\t", encoding="utf-16", na_rep="NA")
+frame.to_csv("pandas_spaces.txt", sep=" ", na_rep="NA", index=False)
+frame.to_json("pandas.jsonl", orient="records", lines=True)
+frame.assign(c=pd.to_datetime(days)).to_excel("pandas.xlsx", startrow=2)
+with pa.ipc.new_stream("stream.arrows", table.schema) as stream:
+    stream.write_table(table)
 polar = pl.DataFrame(table)
+polar.write_ipc("polars.arrow", compression="lz4")
+polar.write_ndjson("polars.ndjson")
 polar.write_csv("polars.csv", quote_style="always")
 polar.with_columns(pl.col("a").cast(pl.Categorical)).write_parquet("polars.parquet")
 polar.write_parquet("polars_lz4.parquet", compression="lz4")

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tpipe-dev/tpipe/ingest/account"
+
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/floats"
@@ -34,9 +36,17 @@ func (s *Summary) Tensor(t diagnose.TensorSummary) {
 		humanize.Comma(int64(t.Missing)), humanize.Comma(int64(t.Shape.Cells())), 100*float64(t.Missing)/float64(t.Shape.Cells()))
 }
 
+// LeftOut adds a line for each reason for which some of the input was left out. A result of an older release has no account.
+func (s *Summary) LeftOut(in *account.Input) {
+	for i := 0; in != nil && i < len(in.LeftOut); i++ {
+		s.Line("left out", "%s", in.LeftOut[i])
+	}
+}
+
 // Outcome prints the closing summary of a run. It returns ErrUnmet if a requirement is not met.
 func (c *Console) Outcome(o *pipelines.Outcome) error {
 	var s Summary
+	s.LeftOut(o.Input)
 	s.Tensor(o.Tensor)
 	if o.Fit != nil {
 		s.fit(o.Fit)

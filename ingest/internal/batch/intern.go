@@ -19,10 +19,12 @@ type memo struct {
 	length      int32 // plus one, so that an unused memo matches nothing
 }
 
+// NewInterner fills a dictionary. clean turns the bytes of a new label into its text.
 func NewInterner(c *Labels, clean func(string) string) *Interner {
 	return &Interner{Labels: c, clean: clean, known: map[string]int32{}, recent: make([]memo, 16)}
 }
 
+// Code returns the code of a label, and defines it if it is new.
 func (n *Interner) Code(text []byte) int32 {
 	var first, last uint64
 	switch length := len(text); {

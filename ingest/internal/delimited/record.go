@@ -1,80 +1,42 @@
 package delimited
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
-	"encoding/csv"
-	"errors"
 	"math/bits"
-	"unsafe"
 
+	"github.com/tpipe-dev/tpipe/ingest/internal/freeform"
+	"github.com/tpipe-dev/tpipe/ingest/internal/textfile"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
-// recordEnd returns the index of the line end that closes the first record, or -1 if the text has none,
-// and whether a field of that record is in quotes. A quote inside a field, as in 5" disk, is plain text.
-func recordEnd(text []byte, separator byte) (end int, quoted bool) {
-	for from := 0; ; {
-		line := text[from:]
-		if end = bytes.IndexByte(line, '\n'); end >= 0 {
-			line = line[:end]
-		}
-		quote := bytes.IndexByte(line, '"')
-		switch {
-		case quote < 0 && end < 0:
-			return -1, quoted
-		case quote < 0:
-			return from + end, quoted
-		}
-		before := bytes.TrimRight(text[:from+quote], " ")
-		from += quote + 1
-		if len(before) == 0 || before[len(before)-1] == separator {
-			closed := closingQuote(text[from:])
-			quoted = true
-			if closed < 0 {
-				return -1, true
-			}
-			from += closed + 1
-		}
-	}
-}
-
-func closingQuote(text []byte) int {
-	for i := 0; i < len(text); i++ {
-		if text[i] == '"' {
-			if i+1 == len(text) || text[i+1] != '"' {
-				return i
-			}
-			i++
-		}
-	}
-	return -1
-}
-
-// splitter divides records into fields, which are valid until the next record.
+// splitter divides records into fields, which are valid until the next record. A space as the separator stands for any run
+// of spaces and tabs.
 type splitter struct {
 	separator byte
 	fields    [][]byte
-
-	record bytes.Reader
-	buffer *bufio.Reader
-	csv    *csv.Reader
 }
 
-// split leaves every record whose quoting is not plain to encoding/csv.
-func (s *splitter) split(record []byte, quoted bool) ([][]byte, *problem.Error) {
+func (s *splitter) isSeparator(c byte) bool {
+	return c == s.separator || s.separator == ' ' && c == '\t'
+}
+
+// split divides a record, and reports whether its last field is in quotes.
+func (s *splitter) split(record []byte, quoted bool) (fields [][]byte, endsQuoted bool) {
 	if n := len(record); n > 0 && record[n-1] == '\r' {
 		record = record[:n-1]
+	}
+	if s.separator == ' ' {
+		return s.splitCarefully(bytes.Trim(record, " \t"))
 	}
 	s.fields = cutAll(s.fields[:0], record, s.separator)
 	for i := 0; quoted && i < len(s.fields); i++ {
 		var plain bool
 		if s.fields[i], plain = unquote(s.fields[i]); !plain {
-			return s.splitQuoted(record)
+			return s.splitCarefully(record)
 		}
 	}
-	return s.fields, nil
+	return s.fields, quoted && record[len(record)-1] == '"'
 }
 
 // cutAll is bytes.Split into a given list. Fields are short, so it looks at eight bytes at a time, and calls nothing.
@@ -106,92 +68,99 @@ func unquote(field []byte) (text []byte, plain bool) {
 	if len(trimmed) == 0 || trimmed[0] != '"' {
 		return field, true
 	}
-	if inner := trimmed[1:]; len(inner) > 0 && bytes.IndexByte(inner, '"') == len(inner)-1 && bytes.IndexByte(inner, '\r') < 0 {
-		return inner[:len(inner)-1], true
+	inner := trimmed[1:]
+	if n := len(inner) - 1; n >= 0 && bytes.IndexByte(inner, '"') == n && bytes.IndexByte(inner, '\r') < 0 &&
+		(n == 0 || inner[n-1] != '\\') {
+		return inner[:n], true
 	}
 	return nil, false
 }
 
-func (s *splitter) splitQuoted(record []byte) ([][]byte, *problem.Error) {
-	if s.csv == nil {
-		s.buffer = bufio.NewReader(nil)
-		s.csv = csv.NewReader(s.buffer)
-		s.csv.Comma = rune(s.separator)
-		s.csv.FieldsPerRecord = -1
-		s.csv.ReuseRecord = true
-		s.csv.TrimLeadingSpace = s.separator != '\t'
+// splitCarefully goes field by field, for quotes that hold separators, and for runs of spaces.
+func (s *splitter) splitCarefully(rest []byte) (fields [][]byte, endsQuoted bool) {
+	for s.fields = s.fields[:0]; ; rest = rest[1:] {
+		if s.separator == ' ' {
+			rest = bytes.TrimLeft(rest, " \t")
+		}
+		var field []byte
+		trimmed, q := bytes.TrimLeft(rest, " "), quotation{}
+		if len(trimmed) > 0 && trimmed[0] == '"' {
+			q = s.quotation(trimmed[1:])
+		}
+		if endsQuoted = q.state == closed; endsQuoted {
+			field, rest = q.text(trimmed[1:]), trimmed[q.length+2:]
+		}
+		end := 0
+		if s.separator == ' ' && len(s.fields) == 0 && bytes.HasPrefix(rest, []byte("# ")) { // the mark of a comment is no field
+			end = len(rest) - len(bytes.TrimLeft(rest, "# "))
+		}
+		for end < len(rest) && !s.isSeparator(rest[end]) {
+			end++
+		}
+		if !endsQuoted {
+			field = rest[:end]
+		}
+		if s.fields, rest = append(s.fields, field), rest[end:]; len(rest) == 0 {
+			return s.fields, endsQuoted
+		}
 	}
-	s.record.Reset(record)
-	s.buffer.Reset(&s.record)
-	fields, err := s.csv.Read()
-	if err != nil {
-		return nil, problem.BadData("%v", errors.Unwrap(err)).
-			WithHint(`a field with a quote in it must be in quotes, with that quote doubled: "5"" disk"`)
-	}
-	s.fields = s.fields[:0]
-	for _, field := range fields {
-		s.fields = append(s.fields, unsafe.Slice(unsafe.StringData(field), len(field)))
-	}
-	return s.fields, nil
 }
 
 // records walks the records of some text that ends with a line end.
 type records struct {
 	splitter
+	width    int // of the header, once that is known
 	text     []byte
 	anyQuote bool
-	line     int32 // on which the latest record began
-	lines    int32 // passed so far
+	lines    int64 // before text
+	row      freeform.Row
 }
 
-func (r *records) reset(text []byte) {
-	r.text = text
-	r.anyQuote = bytes.IndexByte(text, '"') >= 0
-	r.line = 0
-	r.lines = 0
+func (r *records) reset(text []byte, linesBefore int64) {
+	r.text, r.anyQuote, r.lines = text, bytes.IndexByte(text, '"') >= 0, linesBefore
 }
 
-func (r *records) next() ([][]byte, *problem.Error) {
+// next reads the next record into row.
+func (r *records) next() {
+	if r.text[0] == textfile.ByteOrderMark[0] {
+		r.text = bytes.TrimPrefix(r.text, textfile.ByteOrderMark)
+	}
 	end, quoted := 0, false
 	if r.anyQuote {
-		end, quoted = recordEnd(r.text, r.separator)
+		end, quoted = r.recordEnd(r.text, true)
 	} else {
 		end = bytes.IndexByte(r.text, '\n')
 	}
 	r.lines++
-	r.line = r.lines
+	r.row.Line, r.row.Err = r.lines, nil
 	if end < 0 {
 		_, r.text, _ = bytes.Cut(r.text, newline)
-		return nil, problem.BadData("a quote opens here and never closes")
+		r.row.Cells, r.row.Err = nil, problem.BadData("a quote opens here and never closes").WithHint("%s", quoteHint)
+		return
 	}
 	record := r.text[:end]
 	r.text = r.text[end+1:]
-	if quoted {
-		r.lines += int32(bytes.Count(record, newline))
+	r.row.Cells, r.row.EndsQuoted = r.split(record, quoted)
+	if quoted && bytes.IndexByte(record, '\n') >= 0 {
+		r.lines += int64(bytes.Count(record, newline))
+		if r.swallowsRows(record) {
+			r.row.Err = problem.BadData("a quote opens here, and takes the next row into its field").WithHint("%s", quoteHint)
+		}
 	}
-	return r.split(record, quoted)
+}
+
+const quoteHint = `a field with a quote in it must be in quotes, with that quote doubled: "5"" disk". A ditto mark is """"`
+
+// swallowsRows reports whether two lines of one record would each be a whole row, as they are between two ditto marks.
+func (r *records) swallowsRows(record []byte) bool {
+	rows := 0
+	for line := range bytes.Lines(record) {
+		if r.width > 1 && bytes.Count(line, []byte{r.separator}) >= r.width-1 &&
+			(r.separator != ' ' || len(bytes.Fields(line)) == r.width) {
+			rows++
+		}
+	}
+	return rows > 1
 }
 
 var newline = []byte{'\n'}
-
-func blank(fields ...[]byte) bool {
-	for _, field := range fields {
-		if len(bytes.TrimSpace(field)) > 0 {
-			return false
-		}
-	}
-	return true
-}
-
-func lastRecordEnd(text []byte, separator byte) (end int) {
-	if separator == 0 || bytes.IndexByte(text, '"') < 0 {
-		return bytes.LastIndexByte(text, '\n') + 1
-	}
-	for {
-		n, _ := recordEnd(text[end:], separator)
-		if n < 0 {
-			return end
-		}
-		end += n + 1
-	}
-}

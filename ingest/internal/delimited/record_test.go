@@ -16,16 +16,21 @@ func FuzzRecords(f *testing.F) {
 		reference := csv.NewReader(strings.NewReader(text))
 		reference.FieldsPerRecord = -1
 		want, refused := reference.ReadAll()
+		if strings.Contains(text, `\"`) || strings.Contains(text, "\ufeff") { // which encoding/csv takes as plain text
+			refused = csv.ErrQuote
+		}
 		var got [][]string
 		r := records{splitter: splitter{separator: ','}}
-		for r.reset([]byte(text)); len(r.text) > 0; {
-			fields, err := r.next()
-			if err != nil && refused == nil {
-				t.Fatal(err)
+		for r.reset([]byte(text), 0); len(r.text) > 0; {
+			if r.next(); r.row.Err != nil && refused == nil {
+				t.Fatal(r.row.Err)
 			}
-			got = append(got, texts(fields))
+			got = append(got, nil)
+			for _, cell := range r.row.Cells {
+				got[len(got)-1] = append(got[len(got)-1], string(cell))
+			}
 		}
-		isBlank := func(row []string) bool { return filled(row) == 0 }
+		isBlank := func(row []string) bool { return strings.TrimSpace(strings.Join(row, "")) == "" }
 		same := func(a, b []string) bool {
 			return slices.EqualFunc(a, b, func(p, q string) bool { return strings.TrimSpace(p) == strings.TrimSpace(q) })
 		}

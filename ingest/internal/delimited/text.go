@@ -1,192 +1,141 @@
-// Package delimited reads CSV and its relatives.
+// Package delimited reads CSV and its relatives, on all cores.
+//
+// Workers take chunks of the file, and read rows for as long as those are plainly data. From the first row that is not,
+// a freeform.Sorter goes through the rest of that chunk, since what such a row means depends on the rows around it.
 package delimited
 
 import (
-	"bytes"
 	"context"
-	"math"
-	"slices"
-	"strings"
-
-	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
-	"github.com/tpipe-dev/tpipe/ingest/internal/number"
-	"github.com/tpipe-dev/tpipe/ingest/internal/textfile"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+	"github.com/tpipe-dev/tpipe/ingest/internal/freeform"
+	"github.com/tpipe-dev/tpipe/ingest/internal/textfile"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
-// Scan parses chunks side by side, and visits them in order.
-func Scan(ctx context.Context, s batch.Request, visit batch.Visitor) error {
-	in, err := textfile.Open(s.File, s.Encoding)
+// Scan passes the rows of the file to visit, in order.
+func Scan(ctx context.Context, r batch.Request, visit batch.Visitor) error {
+	in, err := textfile.Open(r.File, r.Encoding)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	d, err := readDialect(s, in)
+	t, err := openTable(ctx, r, in)
 	if err != nil {
 		return err
 	}
-	depth := min(2*s.Threads+1, 16)
-	idle, queued := make(chan *textParser, depth), make(chan *textParser, depth)
+	depth := min(2*r.Threads+1, 16)
+	idle, queued := make(chan *worker, depth), make(chan *worker, depth)
 	for stream := range depth {
-		idle <- &textParser{dialect: d, stream: stream, done: make(chan error, 1)}
+		idle <- &worker{table: t, stream: stream, done: make(chan *problem.Error, 1)}
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(queued)
-		return deal(ctx, s.File, in, idle, queued)
+		return handOut(ctx, in, idle, queued)
 	})
-	group.Go(func() error {
-		for p := range queued {
-			if err := <-p.done; err != nil {
-				return err
-			}
-			s.Numbers.Sentinels().Blank(p.Cells)
-			if err := visit(p.Seal(len(p.Lines)), p.share); err != nil {
-				return err
-			}
-			idle <- p
-		}
-		return nil
-	})
+	group.Go(func() error { return collect(ctx, t, &batch.Output{Request: r, Visit: visit}, queued, idle) })
 	return group.Wait()
 }
 
-// deal gives each chunk to an idle parser.
-func deal(ctx context.Context, f batch.File, in *textfile.Stream, idle <-chan *textParser, queued chan<- *textParser) error {
-	for !in.Ended || len(in.Pending) > 0 {
+// handOut gives each chunk to an idle worker. The first is left to the sorter, which must see where the data starts.
+func handOut(ctx context.Context, in *textfile.Stream, idle <-chan *worker, queued chan<- *worker) error {
+	for first := true; first || !in.Done(); first = false {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case p := <-idle:
-			n, err := in.Whole(textfile.ChunkBytes, func(text []byte) int { return lastRecordEnd(text, p.dialect.separator) })
+		case w := <-idle:
+			w.records.separator, w.records.width = w.table.Separator, len(w.table.Names)
+			n, err := in.Whole(textfile.ChunkBytes, w.records.lastRecordEnd)
 			if err != nil {
 				return err
 			}
-			if p.Builder == nil {
-				p.start(f)
+			w.linesBefore, w.share = in.Line, in.Share()
+			w.chunk = in.Take(n, w.chunk)
+			w.last = in.Done()
+			if first {
+				w.done <- nil
+			} else {
+				go func() { w.done <- w.readPlainRows() }()
 			}
-			p.First, p.share = in.Line, in.Share()
-			p.chunk = in.Take(n, p.chunk)
-			go func() { p.done <- p.parse() }()
-			queued <- p
+			queued <- w
 		}
 	}
 	return nil
 }
 
-// textParser turns chunks into one stream of batches.
-type textParser struct {
-	*batch.Builder
-	dialect   *dialect
-	stream    int
-	records   records
-	interners []*batch.Interner
-	needed    int // fields that a row must have
-
-	chunk []byte
-	share float64
-	done  chan error
-}
-
-func (p *textParser) start(f batch.File) {
-	d := p.dialect
-	p.Builder = batch.NewBuilder(d.Layout, f, p.stream)
-	p.records.separator = d.separator
-	for _, c := range p.Dictionaries {
-		p.interners = append(p.interners, batch.NewInterner(c, number.CleanLabel(d.numbers.Mark == ',' || d.numbers.Mark == 0 && d.separator == ';')))
-	}
-	p.needed = slices.Max(slices.Concat(p.LabelColumns, p.ValueColumns, []int{0})) + 1
-}
-
-func (p *textParser) parse() error {
-	p.Lines = append(p.Lines, 0)[:0]
-	p.Cells = p.Cells[:0]
-	p.Faults = p.Faults[:0]
-	for _, c := range p.Dictionaries {
-		c.Codes = c.Codes[:0]
-	}
-	for p.records.reset(p.chunk); len(p.records.text) > 0; {
-		fields, err := p.records.next()
-		if err == nil && len(fields) != len(p.dialect.titles) {
-			fields, err = p.even(fields)
+// collect finishes each chunk in order, and passes it on.
+func collect(ctx context.Context, t *freeform.Table, out *batch.Output, queued <-chan *worker, idle chan<- *worker) error {
+	sorter := t.NewSorter()
+	for w := range queued {
+		fault := <-w.done
+		if !sorter.Settled() { // the rows that the worker took may belong to another table, so its labels must go too
+			w.rows, fault = nil, nil
+			w.begin()
 		}
-		if err != nil {
-			return err.At(p.place())
+		for fault == nil && len(w.records.text) > 0 {
+			w.records.next()
+			fault = sorter.Take(w.rows, w.records.row)
 		}
-		if !p.addValues(fields) {
-			continue
+		if fault == nil && w.last {
+			fault = sorter.Finish(w.rows)
 		}
-		if !p.addLabels(fields) {
-			return p.LabelError(p.place())
+		if fault != nil {
+			return fault
 		}
-		p.Lines = append(p.Lines, p.records.line)
+		if w.rows.Units = sorter.Units; w.last {
+			return out.Close(ctx, w.rows)
+		}
+		if err := out.Send(ctx, w.rows, len(w.rows.Lines), w.share); err != nil {
+			return err
+		}
+		idle <- w
 	}
 	return nil
 }
 
-func (p *textParser) place() string {
-	return (&batch.Batch{File: p.File, First: p.First, Lines: []int32{p.records.line}}).Place(0)
+// worker turns chunks into one stream of batches.
+type worker struct {
+	table   *freeform.Table
+	stream  int
+	rows    *batch.Builder
+	records records
+
+	chunk       []byte
+	linesBefore int64
+	share       float64
+	last        bool
+	done        chan *problem.Error
 }
 
-// even pads or trims a row of another width than the header, where that cannot shift a value.
-func (p *textParser) even(fields [][]byte) ([][]byte, *problem.Error) {
-	width := len(p.dialect.titles)
-	switch {
-	case len(fields) > width && blank(fields[width:]...):
-		return fields[:width], nil
-	case isRemark(fields) && len(p.ValueColumns) > 0 && width > 2:
-		return make([][]byte, width), nil
-	case len(fields) > width:
-		return nil, problem.BadData("the row has %d fields, and the header has %d", len(fields), width).
-			WithHint("put quotes around a label or number that holds %q", p.dialect.separator)
-	case len(fields) < p.needed && len(p.ValueColumns) > 0 && !blank(fields...):
-		return nil, problem.BadData("the row has %d fields, and the header has %d", len(fields), width).
-			WithHint("give a missing value an empty field; if this is the last row, the file may be cut short")
+// begin goes to the start of the chunk.
+func (w *worker) begin() {
+	if w.rows == nil {
+		w.rows = w.table.NewBuilder(w.stream)
 	}
-	return append(fields, make([][]byte, width-len(fields))...), nil
+	w.rows.Reset()
+	w.rows.First = w.linesBefore
+	w.records.reset(w.chunk, w.linesBefore)
 }
 
-// isRemark reports whether a row is a comment or a footer, rather than data with other separators.
-func isRemark(fields [][]byte) bool {
-	return bytes.HasPrefix(fields[0], []byte("# ")) || len(fields) == 1 && !bytes.ContainsAny(fields[0], separators)
-}
-
-// addValues reports whether the row counts. A blank one does not, nor the header of a file that was appended.
-func (p *textParser) addValues(fields [][]byte) bool {
-	start, faults, valued := len(p.Cells), len(p.Faults), false
-	for _, column := range p.ValueColumns {
-		v, cause := p.dialect.numbers.Parse(fields[column])
-		if cause != nil {
-			p.Faults = append(p.Faults, batch.Fault{Index: len(p.Cells), Text: strings.TrimSpace(string(fields[column])), Cause: *cause})
+// readPlainRows stops before the first row that is not plainly data.
+func (w *worker) readPlainRows() *problem.Error {
+	w.begin()
+	for r := &w.records; len(r.text) > 0; {
+		text, lines := r.text, r.lines
+		added := false
+		if r.next(); r.row.Err == nil {
+			var err *problem.Error
+			if added, err = w.table.AddPlain(w.rows, &r.row); err != nil {
+				return err
+			}
 		}
-		p.Cells, valued = append(p.Cells, v), valued || !math.IsNaN(v)
-	}
-	if valued && len(p.ValueColumns) == 1 || !blank(fields...) && !p.isHeader(fields) {
-		return true
-	}
-	p.Cells, p.Faults = p.Cells[:start], p.Faults[:faults]
-	return false
-}
-
-func (p *textParser) isHeader(fields [][]byte) bool {
-	return slices.EqualFunc(fields, p.dialect.titles, func(field []byte, title string) bool {
-		return strings.TrimPrefix(string(field), "\ufeff") == title
-	})
-}
-
-func (p *textParser) addLabels(fields [][]byte) bool {
-	for i, column := range p.LabelColumns {
-		if column == batch.InPath {
-			continue
-		}
-		n := p.interners[i]
-		n.Codes = append(n.Codes, n.Code(fields[column]))
-		if n.Err != nil {
-			return false
+		if !added {
+			r.text, r.lines = text, lines
+			break
 		}
 	}
-	return true
+	return nil
 }

@@ -1,11 +1,11 @@
-// Package number reads numbers as people and programs write them.
+// Package number reads numbers as people and programs write them: with a decimal point or comma, thousands separators,
+// a unit, or a sign that they lie beyond a detection limit.
 package number
 
 import (
 	"errors"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -13,57 +13,102 @@ import (
 	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
-// Cause is why a value could not be read. The zero value means that it could.
+// Cause is why a value could not be read.
 type Cause struct{ What, Hint string }
 
 var (
 	notNumber = &Cause{"is not a number", "if it marks a missing value, add it to ingest.missing"}
-	TwoWays   = &Cause{"could have a decimal mark or a thousands separator", `set ingest.decimal to "." or ","`}
-	otherMark = &Cause{"has another decimal mark than the rest of the file", `correct it, or set ingest.decimal to "." or ","`}
+	twoWays   = &Cause{"could have a decimal mark or a thousands separator", `correct it, or set ingest.decimal to "." or ","`}
+	stray     = &Cause{"could have a stray decimal mark, for no other number in the file shows a thousands separator",
+		`correct it or, if it does count thousands, state the decimal mark with ingest.decimal`}
+	otherMark = &Cause{"has another decimal mark than the rest of the file", "correct it in the file"}
 	rounded   = &Cause{"has more digits than a float64 holds", "round it yourself first"}
+	formula   = &Cause{"is a formula with no stored result", "open the workbook in a spreadsheet program, and save it"}
 )
 
-// Parser reads the values of one file.
-type Parser struct {
-	Mark    byte // the decimal mark; 0 if the file does not show it
-	markers map[string]bool
-	Exact   bool
-}
+// IsText reports whether the field was no kind of number at all.
+func (c *Cause) IsText() bool { return c != nil && *c == *notNumber }
 
 // Options say how a source's numbers are written.
 type Options struct {
-	Missing []string // more markers for a missing value
-	Decimal string   // the decimal mark, if it is stated
-	Exact   bool     // refuse a value that a float64 would round
+	Missing      []string // more markers for a missing value
+	Decimal      string   // the decimal mark, if it is stated
+	Below, Above string   // what a value beyond a detection limit becomes
+	Exact        bool     // refuse a value that a float64 would round
 }
 
-// Parser returns the parser for a file with a decimal mark.
-func (s Options) Parser(mark byte) *Parser {
-	n := &Parser{Mark: mark, Exact: s.Exact, markers: map[string]bool{}}
-	if s.Decimal != "" {
-		n.Mark = s.Decimal[0]
-	}
-	for _, marker := range append([]string{"", "NA", "N/A", "#N/A", "NaN", "-NaN", "null", "<NA>"}, s.Missing...) {
-		n.markers[label.Fold(marker)] = true
-	}
-	return n
+// Style is what one file shows of how it writes numbers.
+type Style struct {
+	Mark byte // the decimal mark; 0 if the file does not show it
+	// Grouped reports whether the file has thousands separators beyond doubt. It may be nil, and is called only if that matters.
+	Grouped func() bool
+	// Typed says that the file stores numbers as such, so that they arrive with a point whatever its text has.
+	Typed bool
 }
 
-// Parse returns NaN for a missing value.
-func (n *Parser) Parse(field []byte) (float64, *Cause) {
+// Parser reads the values of one file. It is safe for concurrent use.
+type Parser struct {
+	Options
+	Style
+	markers   map[string]bool
+	sentinels []float64 // the markers that are numbers
+}
+
+// Parser returns the parser for a file.
+func (o Options) Parser(style Style) *Parser {
+	p := &Parser{Options: o, Style: style, markers: map[string]bool{}}
+	if o.Decimal != "" {
+		p.Mark, p.Grouped = o.Decimal[0], func() bool { return true }
+	}
+	for _, marker := range append([]string{"", "NA", "N/A", "#N/A", "NaN", "-NaN", "null", "<NA>"}, o.Missing...) {
+		p.markers[label.Fold(marker)] = true
+	}
+	for _, marker := range o.Missing {
+		p.addSentinels(label.Fold(marker))
+	}
+	return p
+}
+
+// addSentinels takes a marker both as YAML has numbers, and as the file has them.
+func (p *Parser) addSentinels(marker string) {
+	if strings.HasSuffix(strings.TrimSuffix(marker, "inity"), "inf") {
+		p.sentinels = append(p.sentinels, math.Inf(1), math.Inf(-1))
+	}
+	for _, mark := range []byte{'.', ','} {
+		plain, ok := label.WithPoint(marker, mark)
+		if _, withPoint := label.Number(marker); ok && (mark == p.Mark || p.Mark == 0 && mark == '.' || withPoint && plain == marker) {
+			v, _ := label.Number(plain)
+			p.sentinels = append(p.sentinels, v, float64(float32(v))) // as a file of single precision holds it
+		}
+	}
+}
+
+// Blank puts NaN in place of the numbers that mark a missing value.
+func (p *Parser) Blank(values []float64) {
+	for _, marker := range p.sentinels {
+		for i, v := range values {
+			if v == marker {
+				values[i] = math.NaN()
+			}
+		}
+	}
+}
+
+// Parse reads a bare number. It returns NaN for a missing value.
+func (p *Parser) Parse(field []byte) (float64, *Cause) {
 	if len(field) == 0 {
 		return math.NaN(), nil
 	}
-	if v, ok := parseDecimal(field, n.Mark); ok && n.Mark != 0 && (!n.Exact || math.Abs(v) < 1<<53) {
+	if v, ok := parseDecimal(field, p.Mark); ok && p.Mark != 0 && (!p.Exact || math.Abs(v) < 1<<53) {
 		return v, nil
 	}
 	text := unsafe.String(&field[0], len(field))
-	if last := field[len(field)-1]; n.Mark == '.' && !n.Exact && '0' <= last && last <= '9' && !mayBeGoSyntax(text) {
+	if last := field[len(field)-1]; p.Mark == '.' && !p.Exact && '0' <= last && last <= '9' && !mayBeGoSyntax(text) {
 		if v, err := strconv.ParseFloat(text, 64); err == nil {
 			return v, nil
 		}
 	}
-	return n.parseAsWritten(text)
+	return p.parseAsWritten(text)
 }
 
 // mayBeGoSyntax spots 0x1p4 and 9_5, which strconv would take.
@@ -73,10 +118,10 @@ func mayBeGoSyntax(text string) bool {
 
 var typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", " ", "'", " ")
 
-func (n *Parser) parseAsWritten(text string) (float64, *Cause) {
-	if strings.ContainsFunc(text, func(r rune) bool { return (r < '+' || r > '9') && r|0x20 != 'e' }) || n.markers[text] {
+func (p *Parser) parseAsWritten(text string) (float64, *Cause) {
+	if strings.ContainsFunc(text, func(r rune) bool { return (r < '+' || r > '9') && r|0x20 != 'e' }) || p.markers[text] {
 		folded := label.Fold(text)
-		if n.markers[folded] {
+		if p.markers[folded] {
 			return math.NaN(), nil
 		}
 		if strings.HasSuffix(folded, "inf") || strings.HasSuffix(folded, "infinity") {
@@ -84,12 +129,12 @@ func (n *Parser) parseAsWritten(text string) (float64, *Cause) {
 		}
 		text = strings.TrimSpace(typography.Replace(folded))
 	}
-	text, cause := n.plain(text)
+	text, cause := p.withPoint(text)
 	if cause != nil {
 		return math.NaN(), cause
 	}
 	v, cause := parsePlain(text)
-	if n.Exact && cause == nil && math.Abs(v) >= 1<<53 && !math.IsInf(v, 0) {
+	if p.Exact && cause == nil && math.Abs(v) >= 1<<53 && !math.IsInf(v, 0) {
 		if whole, ok := new(big.Int).SetString(text, 10); ok && whole.String() != strconv.FormatFloat(v, 'f', 0, 64) {
 			return math.NaN(), rounded
 		}
@@ -105,120 +150,34 @@ func parsePlain(text string) (float64, *Cause) {
 	return v, nil
 }
 
-// The thousands of a number whose decimal mark is a point, and a comma. India groups by two after the first three.
-var grouped = map[byte]*regexp.Regexp{
-	'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:,\d\d\d?)*,\d{3}|(?: \d{3})+)(?:\.\d*)?$`),
-	',': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:(?:\.\d{3})+|(?: \d{3})+)(?:,\d*)?$`),
-}
-
-func opposite(mark byte) byte { return '.' + ',' - mark }
-
-// under rewrites a number for strconv, if it is one under a decimal mark.
+// under is label.WithPoint for a value, which may be too large for a float64.
 func under(mark byte, text string) (string, bool) {
-	if other := opposite(mark); strings.IndexByte(text, other) >= 0 || strings.IndexByte(text, ' ') >= 0 {
-		if !grouped[mark].MatchString(text) {
-			return "", false
-		}
-		text = strings.ReplaceAll(strings.ReplaceAll(text, string(other), ""), " ", "")
-	}
-	text = strings.Replace(text, string(mark), ".", 1)
-	_, cause := parsePlain(text)
-	return text, cause == nil
+	plain, _ := label.WithPoint(text, mark)
+	v, cause := parsePlain(plain)
+	return plain, cause == nil && !math.IsNaN(v)
 }
 
-func (n *Parser) plain(text string) (string, *Cause) {
-	if n.Mark != 0 {
-		if plain, ok := under(n.Mark, text); ok {
-			return plain, nil
-		}
-		if _, ok := under(opposite(n.Mark), text); ok {
-			return "", otherMark
-		}
-		return "", notNumber
-	}
+// withPoint rewrites a number for strconv. One such as 4,300 is read as thousands only if the file shows that it has them.
+func (p *Parser) withPoint(text string) (string, *Cause) {
 	point, byPoint := under('.', text)
 	comma, byComma := under(',', text)
-	switch {
-	case byPoint && byComma && point != comma:
-		return "", TwoWays
-	case byPoint:
+	own, valid := point, byPoint
+	if p.Mark == ',' {
+		own, valid = comma, byComma
+	}
+	switch differ := byPoint && byComma && point != comma; {
+	case !byPoint && !byComma:
+		return "", notNumber
+	case p.Typed && byPoint && point == text && (!differ || p.Mark != ',' || p.Decimal != ""):
 		return point, nil
-	case byComma:
+	case differ && p.Mark == 0:
+		return "", twoWays
+	case differ && strings.IndexByte(text, p.Mark) < 0 && (p.Grouped == nil || !p.Grouped()):
+		return "", stray
+	case valid:
+		return own, nil
+	case p.Mark == 0:
 		return comma, nil
 	}
-	return "", notNumber
-}
-
-// Evidence counts the values that show a file's decimal mark.
-type Evidence struct {
-	point, comma             int // numbers under that mark alone
-	likelyPoint, likelyComma int // such as 1.234, and 1,234
-}
-
-func (e *Evidence) Add(text string) {
-	if !strings.ContainsAny(text, ".,") {
-		return
-	}
-	text = typography.Replace(strings.TrimSpace(text))
-	_, point := under('.', text)
-	_, comma := under(',', text)
-	switch {
-	case point && comma && strings.Contains(text, "."):
-		e.likelyPoint++
-	case point && comma:
-		e.likelyComma++
-	case point:
-		e.point++
-	case comma:
-		e.comma++
-	}
-}
-
-func (e *Evidence) Enough() bool { return e.point+e.comma >= 200 }
-
-// Mark returns 0 if there is doubt. Semicolons come from the places that write 1.234 for a thousand and more.
-func (e *Evidence) Mark(separator byte) byte {
-	switch {
-	case e.comma > e.point+e.likelyPoint, separator == ';' && e.point == 0 && 4*e.comma > e.likelyPoint:
-		return ','
-	case e.point > e.likelyComma/4 || separator != ';' && e.likelyComma == 0:
-		return '.'
-	}
-	return 0
-}
-
-var commaDecimal = regexp.MustCompile(`^-?\d+,\d+(?:[eE][-+]?\d+)?$`)
-
-// CleanLabel undoes What a spreadsheet, or tpipe, did to a label on saving it.
-func CleanLabel(commaDecimals bool) func(string) string {
-	return func(text string) string {
-		if text = label.Unguard(strings.TrimSpace(text)); commaDecimals && commaDecimal.MatchString(text) {
-			return strings.Replace(text, ",", ".", 1)
-		}
-		return text
-	}
-}
-
-// Sentinels are the numbers that mark a missing value.
-type Sentinels []float64
-
-func (o Options) Sentinels() (s Sentinels) {
-	for _, marker := range o.Missing {
-		if v, ok := label.Number(marker); ok {
-			s = append(s, v, float64(float32(v))) // as a file of single precision holds it
-		} else if strings.HasSuffix(strings.TrimSuffix(label.Fold(marker), "inity"), "inf") {
-			s = append(s, math.Inf(1), math.Inf(-1))
-		}
-	}
-	return s
-}
-
-func (s Sentinels) Blank(values []float64) {
-	for _, marker := range s {
-		for i, v := range values {
-			if v == marker {
-				values[i] = math.NaN()
-			}
-		}
-	}
+	return "", otherMark
 }

@@ -23,7 +23,10 @@ func TestDecimalsRoundAsStrconvDoes(t *testing.T) {
 		point := 1 + random.IntN(len(digits))
 		// An odd number of 54 bits lies halfway between two floats, and so do its halves.
 		tie := 1<<53 | random.Uint64N(1<<53) | 1
-		for _, text := range []string{"-" + digits[:point] + "." + digits[point:], fmt.Sprint(tie), fmt.Sprint(tie/2, ".5"), fmt.Sprint(tie/2, ".501"), fmt.Sprintf("%.18f", random.Float64()/1e5)} {
+		for _, text := range []string{
+			"-" + digits[:point] + "." + digits[point:], fmt.Sprint(tie), fmt.Sprint(tie/2, ".5"), fmt.Sprint(tie/2, ".501"),
+			fmt.Sprintf("%.18f", random.Float64()/1e5),
+		} {
 			if !agreesWithStrconv(t, text) {
 				t.Fatalf("%q is left to strconv", text)
 			}
@@ -38,8 +41,11 @@ func FuzzNumber(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		agreesWithStrconv(t, text)
 		for _, mark := range []byte{'.', ',', 0} {
-			n := Options{}.Parser(mark)
+			n := Options{}.Parser(Style{Mark: mark})
 			quick, cause := n.Parse([]byte(text))
+			if cause != nil {
+				_, _, _ = n.Read(text, cause)
+			}
 			if careful, same := n.parseAsWritten(text); cause != same ||
 				math.Float64bits(quick) != math.Float64bits(careful) && !math.IsNaN(careful) {
 				t.Fatalf("%q is read as %v and as %v", text, quick, careful)

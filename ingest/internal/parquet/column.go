@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 )
 
-// columnDecoder reads the next rows of a Parquet column into a batch.
+// columnDecoder reads the next rows of a Parquet column into a batch. It returns the values that are no bare numbers.
 type columnDecoder func(r file.ColumnChunkReader, rows int) ([]batch.Fault, error)
 
 // pages reads a column whose physical type is T.
@@ -106,16 +106,16 @@ func scalarsAsLabels[T comparable](c *batch.Labels, spell func(T) string) column
 	})
 }
 
-// valueTarget is one column of a batch's values.
-type valueTarget struct {
-	rows    *batch.Builder
-	column  int
-	numbers *number.Parser
+// target is the column of a batch that a decoder fills: one of labels or, if that is nil, one of its values.
+type target struct {
+	labels *batch.Labels
+	rows   *batch.Builder
+	column int
 }
 
 // asValues reads a column as numbers. plain is the quick way, for a type that is a number as it stands;
 // otherwise, or to check exactness, each value is spelled and parsed.
-func asValues[T any](t *valueTarget, plain func(dst []float64, values []T), spell func(T) string) columnDecoder {
+func asValues[T any](t target, plain func(dst []float64, values []T), spell func(T) string) columnDecoder {
 	var (
 		p      pages[T]
 		column []float64
@@ -138,7 +138,7 @@ func asValues[T any](t *valueTarget, plain func(dst []float64, values []T), spel
 	}
 }
 
-func parseEach[T any](t *valueTarget, dst []float64, first int, values []T, present []int16, spell func(T) string) (faults []batch.Fault) {
+func parseEach[T any](t target, dst []float64, first int, values []T, present []int16, spell func(T) string) (faults []batch.Fault) {
 	row := 0
 	for i, v := range values {
 		for present != nil && present[row] == 0 {
@@ -146,8 +146,9 @@ func parseEach[T any](t *valueTarget, dst []float64, first int, values []T, pres
 		}
 		text := spell(v)
 		var cause *number.Cause
-		if dst[first+i], cause = t.numbers.Parse([]byte(text)); cause != nil {
-			faults = append(faults, batch.Fault{Index: (first+row)*len(t.rows.ValueColumns) + t.column, Text: text, Cause: *cause})
+		if dst[first+i], cause = t.rows.Numbers.Parse([]byte(text)); cause != nil {
+			index := (first+row)*len(t.rows.ValueColumns) + t.column
+			faults = append(faults, batch.Fault{Index: index, Text: text, Cause: *cause})
 		}
 		row++
 	}

@@ -5,147 +5,130 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 
-	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
-
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+	"github.com/tpipe-dev/tpipe/ingest/internal/columnar"
 )
 
-// guarded turns an error or a panic of the Parquet library, which a damaged file can cause, into bad data.
-func guarded(f batch.File, read func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
-		}
-		if err != nil {
-			err = f.Unreadable(err)
-		}
-	}()
-	return read()
-}
-
-// parquetTable reads the needed columns of one file.
-type parquetTable struct {
+// table is an open file.
+type table struct {
 	batch.Request
+	in     *os.File
 	reader *file.Reader
-	layout batch.Layout
 	leaves []int // the library's number for each column of the header
+	rows   int64
 }
 
-// Scan passes the rows of the file to visit.
+// Scan passes the rows of the file to visit, in order. While one batch is visited, the next is decoded.
 func Scan(ctx context.Context, r batch.Request, visit batch.Visitor) error {
-	in, _, err := r.File.Open()
+	in, size, err := r.File.Open()
 	if err != nil {
 		return err
 	}
 	defer in.Close() //nolint:errcheck // it was only read
-	t := &parquetTable{Request: r}
-	if err := guarded(r.File, func() error { return t.open(in, r.Query) }); err != nil {
+	r.File.ByRow = true
+	t, idle, decoded := &table{Request: r, in: in}, make(chan *stream, 2), make(chan *stream)
+	if err := r.File.Guard(func() error { return t.open(size, idle) }); err != nil {
 		return err
 	}
-	// While one batch is visited, the next is decoded.
-	streams := make(chan *parquetStream, 2)
-	decoded := make(chan *parquetStream)
-	for stream := range cap(streams) {
-		streams <- t.newStream(stream)
-	}
-	group, ctx := errgroup.WithContext(ctx)
+	out := batch.Output{Request: r, Visit: visit}
+	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(decoded)
-		return t.decode(ctx, streams, decoded)
+		return t.decode(running, idle, decoded)
 	})
 	group.Go(func() error {
-		for p := range decoded {
-			if err := visit(p.Seal(p.count), float64(p.First)/float64(t.reader.NumRows())); err != nil {
+		for s := range decoded {
+			if err := out.Send(running, s.Builder, s.count, float64(out.Rows)/float64(t.rows)); err != nil {
 				return err
 			}
-			streams <- p
+			idle <- s
 		}
 		return nil
 	})
-	return group.Wait()
-}
-
-func (t *parquetTable) open(in parquet.ReaderAtSeeker, q batch.Query) (err error) {
-	props := parquet.NewReaderProperties(memory.DefaultAllocator)
-	props.BufferedStreamEnabled = true // or a whole row group is held
-	if t.reader, err = file.NewParquetReader(in, file.WithReadProps(props)); err != nil {
+	if err := group.Wait(); err != nil {
 		return err
 	}
-	var names []string
-	for i, c := range t.reader.MetaData().Schema.Columns() {
-		if c.MaxRepetitionLevel() == 0 { // a list is neither a label nor a value
-			names, t.leaves = append(names, c.Path()), append(t.leaves, i)
-		}
-	}
-	var fault *problem.Error
-	if t.layout, fault = t.NewHeader(names).Lay(q, t.File); fault != nil {
-		return fault
-	}
-	rows := int64(0)
-	for i := range t.reader.NumRowGroups() {
-		rows += t.reader.RowGroup(i).NumRows()
-	}
-	if rows != t.reader.NumRows() {
-		return fmt.Errorf("its footer promises %d rows, and its row groups %d", t.reader.NumRows(), rows)
-	}
-	return nil
+	return out.Close(ctx, (<-idle).Builder)
 }
 
-// parquetStream is a stream of batches, with a decoder for each column that it reads.
-type parquetStream struct {
+// open reads the footer, and fills idle with streams.
+func (t *table) open(size int64, idle chan<- *stream) (err error) {
+	var unknown []string
+	if t.reader, unknown, err = openReader(t.in, size); err != nil {
+		return err
+	}
+	for i := range t.reader.NumRowGroups() {
+		t.rows += t.reader.RowGroup(i).NumRows()
+	}
+	if promised := t.reader.NumRows(); promised != t.rows && promised != 0 { // some writers leave the total at 0
+		return fmt.Errorf("its footer promises %d rows, and its row groups %d", promised, t.rows)
+	}
+	start, err := columnar.Start(t.Request, t.schema())
+	for id := 0; id < cap(idle) && err == nil; id++ {
+		s := &stream{Builder: start(id)}
+		err = t.addDecoders(s, unknown)
+		idle <- s
+	}
+	return err
+}
+
+// stream is a stream of batches, with a decoder for each column that it reads.
+type stream struct {
 	*batch.Builder
 	count    int
 	decoders []columnDecoder
 	leaves   []int
 }
 
-func (t *parquetTable) newStream(stream int) *parquetStream {
-	p := &parquetStream{Builder: batch.NewBuilder(t.layout, t.File, stream)}
-	schema, numbers := t.reader.MetaData().Schema, t.Numbers.Parser(0)
-	if numbers.Mark == 0 {
-		numbers.Mark = '.'
-	}
-	for i, column := range t.layout.ValueColumns {
-		leaf := t.leaves[column]
-		p.leaves = append(p.leaves, leaf)
-		p.decoders = append(p.decoders, decoderFor(schema.Column(leaf), &valueTarget{rows: p.Builder, column: i, numbers: numbers}, nil))
-	}
-	for i, column := range t.layout.LabelColumns {
-		if column != batch.InPath {
-			leaf := t.leaves[column]
-			p.leaves = append(p.leaves, leaf)
-			p.decoders = append(p.decoders, decoderFor(schema.Column(leaf), nil, p.Dictionaries[i]))
+func (t *table) addDecoders(s *stream, unknown []string) error {
+	for i, column := range slices.Concat(s.ValueColumns, s.LabelColumns) {
+		if column == batch.Virtual {
+			continue
 		}
+		to := target{rows: s.Builder, column: i}
+		if i >= len(s.ValueColumns) {
+			to.labels = s.Dictionary(i - len(s.ValueColumns))
+		}
+		leaf, field := t.reader.MetaData().Schema.Column(t.leaves[column]), s.Stored.Field(column)
+		if slices.Contains(unknown, leaf.Name()) && !t.Query.Text {
+			return columnar.Unsupported(field, "one that is newer than this release")
+		}
+		decoder, err := to.decoder(leaf, field)
+		if err != nil {
+			return err
+		}
+		s.leaves, s.decoders = append(s.leaves, t.leaves[column]), append(s.decoders, decoder)
 	}
-	return p
+	return nil
 }
 
-func (t *parquetTable) decode(ctx context.Context, streams <-chan *parquetStream, decoded chan<- *parquetStream) error {
-	batchRows, done := int64(max(256, 1<<15/max(1, len(t.layout.ValueColumns)))), int64(0)
+func (t *table) decode(ctx context.Context, idle <-chan *stream, decoded chan<- *stream) error {
 	for g := range t.reader.NumRowGroups() {
+		var readers []file.ColumnChunkReader
 		group := t.reader.RowGroup(g)
-		readers := make([]file.ColumnChunkReader, len(t.layout.ValueColumns)+len(t.layout.LabelColumns))
-		for left := group.NumRows(); left > 0; left -= batchRows {
-			var p *parquetStream
+		for left := group.NumRows(); left > 0; {
+			var s *stream
 			select {
-			case p = <-streams:
+			case s = <-idle:
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			}
-			p.First, p.count = done, int(min(left, batchRows))
-			if err := t.fill(p, group, readers); err != nil {
+			if readers == nil {
+				readers = make([]file.ColumnChunkReader, len(s.decoders))
+			}
+			s.count = int(min(left, int64(batch.Capacity(s.Layout))))
+			left -= int64(s.count)
+			if err := t.fill(s, group, readers); err != nil {
 				return err
 			}
-			done += int64(p.count)
 			select {
-			case decoded <- p:
+			case decoded <- s:
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			}
@@ -155,20 +138,21 @@ func (t *parquetTable) decode(ctx context.Context, streams <-chan *parquetStream
 }
 
 // fill decodes the columns of a batch side by side.
-func (t *parquetTable) fill(p *parquetStream, group *file.RowGroupReader, readers []file.ColumnChunkReader) error {
-	p.Cells = slices.Grow(p.Cells[:0], p.count*len(p.ValueColumns))[:p.count*len(p.ValueColumns)]
+func (t *table) fill(s *stream, group *file.RowGroupReader, readers []file.ColumnChunkReader) error {
+	s.Reset()
+	s.Cells = slices.Grow(s.Cells, s.count*len(s.ValueColumns))[:s.count*len(s.ValueColumns)]
 	var columns errgroup.Group
 	columns.SetLimit(t.Threads)
-	faults := make([][]batch.Fault, len(p.decoders))
-	for i, decode := range p.decoders {
+	refused := make([][]batch.Fault, len(s.decoders))
+	for i, decode := range s.decoders {
 		columns.Go(func() error {
-			return guarded(t.File, func() (err error) {
+			return t.File.Guard(func() (err error) {
 				if readers[i] == nil {
-					if readers[i], err = group.Column(p.leaves[i]); err != nil {
+					if readers[i], err = t.openColumn(group, s.leaves[i]); err != nil {
 						return err
 					}
 				}
-				faults[i], err = decode(readers[i], p.count)
+				refused[i], err = decode(readers[i], s.count)
 				return err
 			})
 		})
@@ -176,8 +160,20 @@ func (t *parquetTable) fill(p *parquetStream, group *file.RowGroupReader, reader
 	if err := columns.Wait(); err != nil {
 		return err
 	}
-	p.Faults = slices.Concat(faults...)
-	slices.SortFunc(p.Faults, func(a, b batch.Fault) int { return cmp.Compare(a.Index, b.Index) })
-	t.Numbers.Sentinels().Blank(p.Cells)
-	return p.LabelError(t.File.String())
+	byIndex := func(a, b batch.Fault) int { return cmp.Compare(a.Index, b.Index) }
+	for _, f := range slices.SortedFunc(slices.Values(slices.Concat(refused...)), byIndex) {
+		s.Cells[f.Index], _ = s.Qualified(f.Index, f.Text, &f.Cause)
+	}
+	return nil
+}
+
+func (t *table) openColumn(group *file.RowGroupReader, leaf int) (file.ColumnChunkReader, error) {
+	chunk, err := group.MetaData().ColumnChunk(leaf)
+	if err == nil {
+		err = verifyPages(t.in, chunk)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return group.Column(leaf)
 }

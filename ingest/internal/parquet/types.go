@@ -3,13 +3,12 @@ package parquet
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"math/big"
 	"strconv"
-	"strings"
-	"time"
 
-	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/tpipe-dev/tpipe/ingest/internal/columnar"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -18,35 +17,33 @@ import (
 	"github.com/tpipe-dev/tpipe/internal/label"
 )
 
-// decoderFor reads a column into values or, if that is nil, into labels.
-// Each type is spelled as it would be in a CSV file, so that both formats give one tensor.
-func decoderFor(c *schema.Column, values *valueTarget, labels *batch.Labels) columnDecoder {
-	logical := c.LogicalType()
-	switch c.PhysicalType() {
+// decoder chooses how a column is read.
+func (t target) decoder(leaf *schema.Column, field arrow.Field) (columnDecoder, error) {
+	switch leaf.PhysicalType() {
 	case parquet.Types.Int32:
-		return integers[int32](logical, 32, values, labels)
+		return wholeNumbers[int32](t, field)
 	case parquet.Types.Int64:
-		return integers[int64](logical, 64, values, labels)
+		return wholeNumbers[int64](t, field)
 	case parquet.Types.Float:
-		return scalars(values, labels, widen[float32], func(v float32) string { return label.FromFloat(float64(v), 32) })
+		return scalars(t, widen[float32], func(v float32) string { return label.FromFloat(float64(v), 32) }), nil
 	case parquet.Types.Double:
-		return scalars(values, labels, widen[float64], func(v float64) string { return label.FromFloat(v, 64) })
+		return scalars(t, widen[float64], func(v float64) string { return label.FromFloat(v, 64) }), nil
 	case parquet.Types.Int96:
-		return scalars(values, labels, nil, func(v parquet.Int96) string { return label.FormatDate(v.ToTime()) })
+		spell, err := columnar.Speller(field)
+		return scalars(t, nil, func(v parquet.Int96) string { return spell(v.ToTime().UnixNano()) }), err
 	case parquet.Types.Boolean:
-		return scalars(values, labels, widenBool, strconv.FormatBool)
+		return scalars(t, widenBool, strconv.FormatBool), nil
 	case parquet.Types.FixedLenByteArray:
-		return byteStrings[parquet.FixedLenByteArray](logical, values, labels)
-	default:
-		return byteStrings[parquet.ByteArray](logical, values, labels)
+		return byteStrings[parquet.FixedLenByteArray](t, leaf.LogicalType()), nil
 	}
+	return byteStrings[parquet.ByteArray](t, leaf.LogicalType()), nil
 }
 
-func scalars[T comparable](values *valueTarget, labels *batch.Labels, plain func([]float64, []T), spell func(T) string) columnDecoder {
-	if values == nil {
-		return scalarsAsLabels(labels, spell)
+func scalars[T comparable](t target, plain func([]float64, []T), spell func(T) string) columnDecoder {
+	if t.labels != nil {
+		return scalarsAsLabels(t.labels, spell)
 	}
-	return asValues(values, plain, spell)
+	return asValues(t, plain, spell)
 }
 
 func widenBool(dst []float64, values []bool) {
@@ -58,66 +55,29 @@ func widenBool(dst []float64, values []bool) {
 	}
 }
 
-func integers[T int32 | int64](logical schema.LogicalType, bits int, values *valueTarget, labels *batch.Labels) columnDecoder {
+func wholeNumbers[T int32 | int64](t target, field arrow.Field) (columnDecoder, error) {
 	var plain func([]float64, []T)
-	spell := spellInteger(logical, bits)
-	if spell == nil {
-		spell = func(v int64) string { return strconv.FormatInt(v, 10) }
-		if values == nil || !values.numbers.Exact {
+	spell, err := columnar.Speller(field)
+	if seconds := columnar.InSeconds(field); seconds != nil {
+		plain = func(dst []float64, values []T) {
+			for i, v := range values {
+				dst[i] = seconds(int64(v))
+			}
+		}
+	} else if spell == nil {
+		if spell = func(v int64) string { return strconv.FormatInt(v, 10) }; !t.rows.Numbers.Exact {
 			plain = widen[T]
 		}
 	}
-	return scalars(values, labels, plain, func(v T) string { return spell(int64(v)) })
+	return scalars(t, plain, func(v T) string { return spell(int64(v)) }), err
 }
 
-// spellInteger returns nil for a plain signed integer.
-func spellInteger(logical schema.LogicalType, bits int) func(int64) string {
-	switch t := logical.(type) {
-	case schema.DateLogicalType:
-		return func(days int64) string { return label.FormatDate(time.Unix(days*24*60*60, 0)) }
-	case schema.TimestampLogicalType:
-		return func(v int64) string { return label.FormatDate(moment(v, t.TimeUnit())) }
-	case schema.TimeLogicalType:
-		return func(v int64) string { return moment(v, t.TimeUnit()).UTC().Format("15:04:05.999999999") }
-	case schema.DecimalLogicalType:
-		return func(v int64) string { return spellDecimal(big.NewInt(v), t.Scale()) }
-	case schema.IntLogicalType:
-		if !t.IsSigned() {
-			return func(v int64) string { return strconv.FormatUint(uint64(v)&(math.MaxUint64>>(64-bits)), 10) }
-		}
+func byteStrings[T ~[]byte](t target, logical schema.LogicalType) columnDecoder {
+	spell := spellBytes(logical, t.labels != nil)
+	if t.labels != nil {
+		return bytesAsLabels[T](t.labels, spell)
 	}
-	return nil
-}
-
-func moment(v int64, unit schema.TimeUnitType) time.Time {
-	switch unit {
-	case schema.TimeUnitMillis:
-		return time.UnixMilli(v)
-	case schema.TimeUnitMicros:
-		return time.UnixMicro(v)
-	default:
-		return time.Unix(0, v)
-	}
-}
-
-func spellDecimal(unscaled *big.Int, scale int32) string {
-	const mostDigits = 400 // beyond a float64's range
-	places := int(min(max(scale, 0), mostDigits))
-	digits := fmt.Sprintf("%0*d", places+1, new(big.Int).Abs(unscaled))
-	point := len(digits) - places
-	text := strings.TrimSuffix(digits[:point]+"."+strings.TrimRight(digits[point:], "0"), ".")
-	if unscaled.Sign() < 0 {
-		return "-" + text
-	}
-	return text
-}
-
-func byteStrings[T ~[]byte](logical schema.LogicalType, values *valueTarget, labels *batch.Labels) columnDecoder {
-	spell := spellBytes(logical, values == nil)
-	if values == nil {
-		return bytesAsLabels[T](labels, spell)
-	}
-	return asValues(values, nil, func(v T) string { return spell(string(v)) })
+	return asValues(t, nil, func(v T) string { return spell(string(v)) })
 }
 
 func spellBytes(logical schema.LogicalType, asLabel bool) func(string) string {
@@ -128,7 +88,7 @@ func spellBytes(logical schema.LogicalType, asLabel bool) func(string) string {
 			if raw != "" && raw[0] >= 0x80 { // two's complement
 				v.Sub(v, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
 			}
-			return spellDecimal(v, t.Scale())
+			return columnar.SpellDecimal(v, t.Scale())
 		}
 	case schema.Float16LogicalType:
 		return func(raw string) string {

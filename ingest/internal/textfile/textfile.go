@@ -4,8 +4,9 @@ package textfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -55,6 +56,7 @@ type Stream struct {
 	bareCR  bool // ends the lines, as Excel for Macintosh has it
 }
 
+// Open starts to read a file. The caller must call Close.
 func Open(f batch.File, encoding string) (*Stream, error) {
 	file, size, err := f.Open()
 	if err != nil {
@@ -80,11 +82,13 @@ func Open(f batch.File, encoding string) (*Stream, error) {
 	return s, err
 }
 
+// Close releases the file.
 func (s *Stream) Close() {
 	s.release()
 	_ = s.file.Close() // it was only read
 }
 
+// Share returns how much of the file has been read.
 func (s *Stream) Share() float64 {
 	at, _ := s.file.Seek(0, io.SeekCurrent)
 	return float64(at) / float64(max(1, s.Size))
@@ -119,7 +123,8 @@ func (s *Stream) fill(n int) error {
 	return nil
 }
 
-// Whole reads at least want bytes if there are so many, and returns the length of the whole records among them.
+// Whole reads at least want bytes if there are so many, and returns the length of the whole records in Pending.
+// lastEnd finds that length in some text.
 func (s *Stream) Whole(want int, lastEnd func([]byte) int) (int, error) {
 	for n := max(want-len(s.Pending), 0); ; n = min(len(s.Pending), limit.LineBytes-len(s.Pending)) {
 		if err := s.fill(n); err != nil {
@@ -133,7 +138,7 @@ func (s *Stream) Whole(want int, lastEnd func([]byte) int) (int, error) {
 		}
 		if len(s.Pending) >= limit.LineBytes {
 			return 0, problem.BadData("the row is past the limit of %s", limit.Size(limit.LineBytes)).
-				At(s.Place(1)).
+				At(s.name.Place(s.Line + 1)).
 				WithHint("look for a quote that is not closed")
 		}
 	}
@@ -147,29 +152,61 @@ func (s *Stream) Take(n int, spare []byte) []byte {
 	return chunk
 }
 
-func (s *Stream) Place(line int32) string {
-	return fmt.Sprintf("%s:%d", s.name, s.Line+int64(line))
+// Done reports whether all the text has been handed out.
+func (s *Stream) Done() bool { return s.Ended && len(s.Pending) == 0 }
+
+// ErrEnough is the error with which a visitor of EachLine ends the walk early.
+var ErrEnough = errors.New("enough lines")
+
+// EachLine visits the lines that are not blank, without their outer space. share is how much of the file has been read.
+func EachLine(ctx context.Context, f batch.File, encoding string, visit func(text []byte, line int64, share float64) error) error {
+	s, err := Open(f, encoding)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	var chunk []byte
+	for !s.Done() {
+		n, err := s.Whole(ChunkBytes, LastLineEnd)
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		line, share := s.Line, s.Share()
+		chunk = s.Take(n, chunk)
+		for text := range bytes.Lines(chunk) {
+			line++
+			if text = bytes.TrimSpace(bytes.TrimPrefix(text, ByteOrderMark)); len(text) == 0 {
+				continue
+			}
+			if err := visit(text, line, share); errors.Is(err, ErrEnough) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
-// Lines returns the lines of a text file that are not blank.
-func Lines(f batch.File, encoding string) (lines []string, err error) {
+// ByteOrderMark turns up inside a file that was made by joining others.
+var ByteOrderMark = []byte("\ufeff")
+
+// Document returns the whole text of a file that cannot be read in parts.
+func Document(ctx context.Context, f batch.File, encoding string) ([]byte, error) {
 	s, err := Open(f, encoding)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
-	for (!s.Ended || len(s.Pending) > 0) && len(lines) <= limit.Labels {
-		n, err := s.Whole(ChunkBytes, LastLineEnd)
-		if err != nil {
+	for !s.Ended {
+		if err := cmp.Or(s.fill(max(ChunkBytes, len(s.Pending)/2)), context.Cause(ctx)); err != nil {
 			return nil, err
 		}
-		for line := range strings.Lines(string(s.Take(n, nil))) {
-			if line = strings.TrimSpace(line); line != "" {
-				lines = append(lines, line)
-			}
+		if len(s.Pending) > limit.DocumentBytes {
+			return nil, problem.BadData("it is past the limit of %s for its format", limit.Size(limit.DocumentBytes)).At(f.String())
 		}
 	}
-	return lines, nil
+	return s.Pending, nil
 }
 
 // LastLineEnd returns the length of the whole lines at the start of some text.
