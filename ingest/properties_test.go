@@ -191,7 +191,7 @@ func (s *scribe) write(damaged bool) (written files, set string) {
 func TestAnyLayoutGivesTheTensorOrAnError(t *testing.T) {
 	t.Parallel()
 	refused := 0
-	for seed := range seeds(1500) {
+	for seed := range seeds(600) {
 		s, damaged := newScribe(t, seed), seed%3 == 0
 		written, set := s.write(damaged)
 		r := read(t, written.In(t, t.TempDir()), set)

@@ -49,7 +49,7 @@ func (s *Sorter) Take(b *batch.Builder, row Row) *problem.Error {
 		}
 	}
 	if s.stub = nil; row.Blank() {
-		if s.Settled() && s.Separator != 0 && len(row.Cells) > 1 && len(row.Cells) < len(s.Names) {
+		if !s.gap && s.Separator != 0 && len(row.Cells) > 1 && len(row.Cells) < len(s.Names) {
 			s.stub = new(row.Clone())
 		}
 		s.gap = true
@@ -121,6 +121,8 @@ func (s *Sorter) isNote(h heldRow) bool {
 	switch {
 	case h.Err != nil || s.hasOtherSeparators(h.Row):
 		return false
+	case !alone && !strings.HasSuffix(first, ":") && len(s.keys) > 1 && s.fits(h.Row) && s.hasKeys(h.Row) && s.textValues(h.Row) == 0:
+		return false
 	case strings.HasSuffix(first, ":") || isProse(first) && (h.apart || !s.proseLabels):
 		return h.apart || alone || !s.fits(h.Row) || !s.hasKeys(h.Row)
 	case s.Separator == ' ' && isProse(string(bytes.Join(h.Cells, []byte(" ")))):
@@ -160,7 +162,8 @@ var (
 
 // isCaption reports whether a row just under the header has units, or a remark, where data would have labels and numbers.
 func (s *Sorter) isCaption(row Row) bool {
-	if row.Err != nil || s.hasOtherSeparators(row) {
+	if row.Err != nil || s.hasOtherSeparators(row) || !s.fits(row) && !isProse(row.first()) &&
+		(filled(row.Cells) == 1 || len(row.Cells) > len(s.Names)) {
 		return false
 	}
 	labelled, units := false, 0

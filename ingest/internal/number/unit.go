@@ -109,9 +109,9 @@ func InBaseUnit(v float64, unit string) (float64, string) {
 }
 
 const baseUnits = `[fpnuµμmcdkMG]?(?:g|[lL]|m|M|mol|s|Hz|V|A|W|J|Pa|U|IU|B|Da|N)|%|°[CF]?|K|min|h|hr|sec|days?|years?|ppm|ppb|bp|dB|rpm|` +
-	`[aA]\.?[uU]\.?|RFU|RLU|MFI|OD|cps|counts?|cells|copies|op|mmHg`
+	`[aA]\.?[uU]\.?|RFU|RLU|MFI|OD|cps|counts?|cells|copies|op|mmHg|[cmµu]?m[23]`
 
-var knownUnit = regexp.MustCompile(`^(?:\[.*\]|\(.*\)|(?:` + baseUnits + `)[²³23]?(?:/(?:` + baseUnits + `)[²³23]?)*)$`)
+var knownUnit = regexp.MustCompile(`^(?:\[.*\]|\(.*\)|(?:` + baseUnits + `)[²³]?(?:/(?:` + baseUnits + `)[²³]?)*)$`)
 
 // IsUnit reports whether text is plainly a unit: a common one such as pg/ml, or anything in brackets.
 func IsUnit(text string) bool { return knownUnit.MatchString(text) }
