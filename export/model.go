@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/associate"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export/folder"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -31,12 +32,13 @@ func checksum(contents []byte) string { return fmt.Sprintf("%x", sha256.Sum256(c
 
 // sidecar is model.json.
 type sidecar struct {
-	Format      int               `json:"format"`
-	Method      diagnose.Method   `json:"method"`
-	Arrays      string            `json:"model_sha256"`
-	Nonnegative []int             `json:"nonnegative,omitempty"`
-	Limits      []*diagnose.Limit `json:"limits"`
-	Preprocess  reshape.Recipe    `json:"preprocess"`
+	Format      int                      `json:"format"`
+	Method      diagnose.Method          `json:"method"`
+	Arrays      string                   `json:"model_sha256"`
+	Nonnegative []int                    `json:"nonnegative,omitempty"`
+	Limits      []*diagnose.Limit        `json:"limits"`
+	Preprocess  reshape.Recipe           `json:"preprocess"`
+	Predictors  [][]*associate.Predictor `json:"predictors,omitempty"` // by axis
 
 	// The rest is for a coupled model, whose main block is the one in model.npz.
 	Scale   float64      `json:"scale,omitempty"`
@@ -54,7 +56,7 @@ type savedBlock struct {
 
 // modelFiles returns model.json, and an archive in each block's folder.
 func modelFiles(m *diagnose.Model, format int, dirs []string) (files []folder.File, err error) {
-	side := sidecar{Format: format, Method: m.Method, Nonnegative: m.Nonnegative, Limits: m.Limits}
+	side := sidecar{Format: format, Method: m.Method, Nonnegative: m.Nonnegative, Limits: m.Limits, Predictors: m.Predictors}
 	for i, t := range m.Tensors {
 		arrays, err := writeArchive(m.Block(i))
 		if err != nil {
@@ -114,7 +116,7 @@ func readModel(dir string) (*Saved, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &diagnose.Model{Method: side.Method, Limits: side.Limits}
+	m := &diagnose.Model{Method: side.Method, Limits: side.Limits, Predictors: side.Predictors}
 	m.Model, m.Nonnegative = &decompose.Model{Weights: side.Weights}, side.Nonnegative
 	saved := &Saved{m, folder.Hashes{filepath.Join(dir, recipeFile): checksum(text)}}
 	for _, b := range append([]savedBlock{{tensor.MainBlock, arraysFile, side.Arrays, side.Scale, side.Preprocess}}, side.Coupled...) {
@@ -165,7 +167,10 @@ func checkModel(m *diagnose.Model) error {
 	foreignMode := func(mode int) bool { return mode < 0 || mode >= len(m.Axes) }
 	foreignLimit := func(l *diagnose.Limit) bool { return l != nil && l.Screen != nil && !l.Screen.Suits(m) }
 	foreignBlock := func(b decompose.Block) bool { return len(b.Weights) != m.Rank() }
+	foreignPredictor := func(p *associate.Predictor) bool { return p == nil || !p.Suits(m.Rank()) }
 	switch {
+	case m.Predictors != nil && len(m.Predictors) != len(m.Axes), slices.ContainsFunc(slices.Concat(m.Predictors...), foreignPredictor):
+		return fmt.Errorf("%s has predictors for another model", recipeFile)
 	case m.Rank() == 0 || slices.Min(m.Weights) < 0:
 		return errors.New("a weight is negative, or there are none")
 	case len(m.Limits) != len(m.Axes), slices.ContainsFunc(m.Nonnegative, foreignMode), slices.ContainsFunc(m.Limits, foreignLimit),

@@ -50,7 +50,7 @@ func (p *Pipeline) analysis(earlier *diagnose.Model) analysis {
 	}
 	switch p.Decompose.Method {
 	case diagnose.MethodProject:
-		return projection{p.Decompose.Axis, earlier}
+		return projection{p.Decompose.Axis, earlier, p.Decompose.Options}
 	case diagnose.MethodPower:
 		return powerStudy{study{settings: p.Decompose, earlier: earlier}}
 	default:

@@ -13,8 +13,9 @@ import (
 
 // projection scores new slices against a model that stays fixed.
 type projection struct {
-	axis  string
-	model *diagnose.Model
+	axis     string
+	model    *diagnose.Model
+	settings validate.Options
 }
 
 func (projection) check(p *Pipeline) error {
@@ -54,9 +55,13 @@ func (a projection) preprocess(ctx context.Context, block int, g *reshape.Grid, 
 }
 
 func (a projection) plan(data *diagnose.Data) (*plan, error) {
+	groupBy, err := a.settings.Grouping(data.Set().Axes)
+	if err != nil {
+		return nil, err
+	}
 	projector, err := project.New(data, &a.model.Labelled, a.axis)
 	return &plan{perCell: 8, conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
 		scored, err := projector.Score(ctx, threads)
-		return diagnose.Projection{Projection: scored, Onto: a.model}, decompose.Seconds{}, err
+		return diagnose.Projection{Projection: scored, Onto: a.model, GroupBy: groupBy, Seed: a.settings.Seed}, decompose.Seconds{}, err
 	}}, err
 }

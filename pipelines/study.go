@@ -89,7 +89,7 @@ func (d *Decompose) refuseCPSettings(rank validate.Count) error {
 		{"nonnegative", d.Nonnegative.All || len(d.Nonnegative.Axes) > 0},
 		{"unimodal", len(d.Unimodal) > 0},
 		{"ridge", d.Ridge > 0},
-		{"validate", d.Validate != nil},
+		{"validate", d.Validate != nil && (d.Validate.GroupBy == "" || *d.Validate != validate.Checks{GroupBy: d.Validate.GroupBy})},
 	} {
 		if s.given {
 			return problem.BadSetting("decompose."+s.key, "it is for method: cp, not %s", d.Method).

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/associate"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -23,6 +24,7 @@ type Result interface {
 // Finding is what one check has to say. Any part may be empty.
 type Finding struct {
 	Record   func(*Diagnostics) // fills in its part of diagnostics.json
+	Keep     func(*Findings)    // hands on what the report needs beyond its section
 	Tables   []Table
 	Section  figure.Section
 	Warnings []problem.Warning
@@ -78,10 +80,11 @@ func (f *Finding) untested(format string, args ...any) {
 // Model is the model of a result, with what a later run needs in order to follow it or to project onto it.
 type Model struct {
 	decompose.Labelled
-	Method    Method
-	Tensors   []ModelTensor        // the main one, and then any coupled ones
-	Limits    []*Limit             // by mode; nil where there were too few slices
-	Intervals []*validate.Interval // by mode, after a bootstrap; they are not read back
+	Method     Method
+	Tensors    []ModelTensor            // the main one, and then any coupled ones
+	Limits     []*Limit                 // by mode; nil where there were too few slices
+	Predictors [][]*associate.Predictor // by mode; nil if no annotation was predicted
+	Intervals  []*validate.Interval     // by mode, after a bootstrap; they are not read back
 }
 
 // ModelTensor is what a model records of one of the tensors that it was fitted to.
@@ -106,6 +109,9 @@ type Findings struct {
 	Tables   []Table
 	Sections []figure.Section
 	Evidence []string
+
+	Associations []Association // the strongest first
+	Predicted    []Predicted
 }
 
 // All runs the checks that apply to a result, on at most threads cores (0 is all), and gives the verdict.
@@ -118,6 +124,9 @@ func All(ctx context.Context, data *Data, result Result, require Require, thread
 	for _, f := range findings {
 		if f.Record != nil {
 			f.Record(all.Diagnostics)
+		}
+		if f.Keep != nil {
+			f.Keep(all)
 		}
 		if len(f.Section.Figures)+len(f.Section.Tables) > 0 {
 			all.Sections = append(all.Sections, f.Section)

@@ -20,18 +20,19 @@ const (
 
 // Diagnostics is diagnostics.json. Its lists are written even when they are empty.
 type Diagnostics struct {
-	Format     int               `json:"format"`
-	Verdict    *Verdict          `json:"verdict,omitempty"`
-	Input      *account.Input    `json:"input,omitempty"`
-	Tensor     TensorSummary     `json:"tensor"`
-	Fit        *FitSummary       `json:"fit,omitempty"`
-	Comparison *Comparison       `json:"comparison,omitempty"`
-	Watch      *WatchSummary     `json:"watch,omitempty"`
-	Changes    []Change          `json:"changes,omitzero"` // only from a watch
-	Outliers   []Outlier         `json:"outliers"`
-	Require    []Requirement     `json:"require"`
-	Warnings   []problem.Warning `json:"warnings"`
-	Notes      []string          `json:"notes"`
+	Format      int                 `json:"format"`
+	Verdict     *Verdict            `json:"verdict,omitempty"`
+	Input       *account.Input      `json:"input,omitempty"`
+	Tensor      TensorSummary       `json:"tensor"`
+	Fit         *FitSummary         `json:"fit,omitempty"`
+	Comparison  *Comparison         `json:"comparison,omitempty"`
+	Watch       *WatchSummary       `json:"watch,omitempty"`
+	Changes     []Change            `json:"changes,omitzero"`     // only from a watch
+	Annotations []AnnotationSummary `json:"annotations,omitzero"` // only with a model
+	Outliers    []Outlier           `json:"outliers"`
+	Require     []Requirement       `json:"require"`
+	Warnings    []problem.Warning   `json:"warnings"`
+	Notes       []string            `json:"notes"`
 
 	untested  string    // why the slices could not be tested for outliers, if they could not
 	unwatched string    // why a watch could not test its newest run

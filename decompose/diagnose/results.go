@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/associate"
 	"github.com/tpipe-dev/tpipe/decompose/project"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/internal/top"
@@ -79,13 +80,16 @@ func examineStudy(ctx context.Context, data *Data, r *validate.Result, threads i
 	if model.Limits, err = judged.limitsForNewSlices(ctx, r, threads); err != nil {
 		return nil, nil, err
 	}
-	return model, append(findings, judged.finding(), gaps(data), imputation(data, model), amounts(data, model)), nil
+	related, err := relate(ctx, model, associate.Options{GroupBy: r.GroupBy, Seed: r.Seed, Threads: threads})
+	return model, append(findings, related, judged.finding(), gaps(data), imputation(data, model), amounts(data, model)), err
 }
 
 // Projection is new slices that were scored against a model.
 type Projection struct {
 	*project.Projection
-	Onto *Model
+	Onto    *Model
+	GroupBy string // as in validate.Checks
+	Seed    uint64
 }
 
 func (r Projection) examine(ctx context.Context, data *Data, threads int) (*Model, []Finding, error) {
@@ -95,16 +99,18 @@ func (r Projection) examine(ctx context.Context, data *Data, threads int) (*Mode
 	}
 	model := newModel(MethodProject, data, r.Model, nil)
 	model.Limits = make([]*Limit, len(model.Axes))
+	related, err := relateNew(ctx, model, r.Onto, r.Mode, associate.Options{GroupBy: r.GroupBy, Seed: r.Seed, Threads: threads})
 	return model, []Finding{
 		factors(model, r.R2X(), r.Onto.Shares(), math.NaN()), // a few new slices say nothing about the components
 		{Tables: []Table{sweepTable(nil)}},                   // every model's folder has a trace, so that scripts find one
 		blockFits(data.Set(), r.Model, r.Residuals),
 		comparison(&Comparison{Labels: append([]decompose.Change{}, data.Changes...)}),
+		related,
 		judged.screening(),
 		emptiestSlice(data.Set(), r.Mode),
 		judged.finding(),
 		gaps(data),
 		imputation(data, model),
 		amounts(data, model),
-	}, nil
+	}, err
 }

@@ -3,9 +3,11 @@
 package validate
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/associate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape"
@@ -82,6 +84,9 @@ type Checks struct {
 	SplitHalf string `json:"split_half,omitempty"`
 	// Intervals for the factors, from resampling an axis.
 	Bootstrap *Bootstrap `json:"bootstrap,omitempty"`
+	// An annotation that marks the samples of one subject, such as a patient's id. The tests of the other annotations
+	// then count each subject once, and their predictions keep a subject's samples in one fold. Every method takes it.
+	GroupBy string `json:"group_by,omitempty"`
 }
 
 // Bootstrap resamples an axis.
@@ -98,6 +103,19 @@ func (o Options) Check() error {
 		return problem.BadSetting("decompose.validate.along", "it is for holdout: fibers")
 	}
 	return setting.Check("decompose", o)
+}
+
+// Grouping returns validate.group_by, which some axis must have as an annotation.
+func (o Options) Grouping(axes tensor.Axes) (string, error) {
+	name := cmp.Or(o.Validate, &Checks{}).GroupBy
+	if name == "" || slices.ContainsFunc(axes, func(axis tensor.Axis) bool { return associate.Find(axis, name) >= 0 }) {
+		return name, nil
+	}
+	hint := "list its column under reshape.annotate, for the axis of the samples"
+	if axes.Mode(name) >= 0 {
+		hint = "that is an axis, whose labels count once each already; remove group_by"
+	}
+	return "", problem.BadSetting("decompose.validate.group_by", "no axis has the annotation %s", problem.Quote(name)).WithHint("%s", hint)
 }
 
 func modeOf(axes tensor.Axes, key, name string) (int, error) {

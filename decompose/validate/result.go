@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -19,6 +20,9 @@ type Result struct {
 	Starts      *Starts             // nil after a single one
 	Unpenalized float64             // the best R2X that was seen without a ridge; NaN if no fit was without one
 	Earlier     *decompose.Labelled // the model that was followed, or nil
+
+	GroupBy string // as in Checks
+	Seed    uint64
 
 	Holdout   *Holdout     // nil without one
 	Ranks     []*RankScore // nil unless ranks were compared
@@ -47,7 +51,7 @@ func (s *Study) Combine(store Store) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{RankScore: *c.RankScore, Nonnegative: s.nonnegative, Unimodal: s.unimodal, Earlier: s.earlier, Holdout: s.holdout}
-	r.Automatic = s.opts.Rank == Auto
+	r.Automatic, r.GroupBy, r.Seed = s.opts.Rank == Auto, cmp.Or(s.opts.Validate, &Checks{}).GroupBy, s.opts.Seed
 	if s.compares() {
 		r.Ranks = c.scores
 	}

@@ -126,6 +126,9 @@ func (s *Study) resolveChecks() (err error) {
 		}
 		s.holdout.Sampled = s.sampleSize()
 	}
+	if _, err := s.opts.Grouping(axes); err != nil {
+		return err
+	}
 	if c.SplitHalf != "" {
 		if s.halved, err = s.sampleMode("validate.split_half", c.SplitHalf); err != nil {
 			return err

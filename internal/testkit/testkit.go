@@ -58,14 +58,14 @@ func Tool(t testing.TB, name string) string {
 }
 
 var hasPeers = sync.OnceValue(func() bool {
-	return exec.Command("python", "-c", "import duckdb, pandas, polars, pyarrow, tensorly").Run() == nil
+	return exec.Command("python", "-c", "import duckdb, pandas, polars, pyarrow, sklearn, tensorly").Run() == nil
 })
 
 // Python runs python in a folder and returns its output, or skips the test if it lacks the peers.
 func Python(t testing.TB, dir string, args ...string) string {
 	t.Helper()
 	if !hasPeers() {
-		t.Skip("there is no python with DuckDB, pandas, polars, pyarrow and TensorLy")
+		t.Skip("there is no python with DuckDB, pandas, polars, pyarrow, scikit-learn and TensorLy")
 	}
 	var out, log bytes.Buffer
 	command := exec.Command("python", append([]string{"-B"}, args...)...)

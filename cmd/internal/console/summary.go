@@ -51,6 +51,7 @@ func (c *Console) Outcome(o *pipelines.Outcome) error {
 	if o.Fit != nil {
 		s.fit(o.Fit)
 	}
+	s.annotations(o.Annotations)
 	if o.Watch != nil {
 		s.watch(o.Watch, o.Changes)
 	}

@@ -26,7 +26,10 @@ const (
 )
 
 // Colors is the number of colors that tell groups apart. The first Palette of them also do so as thin lines.
-const Colors, Palette = 10, 5
+const (
+	Colors  = 10
+	Palette = 5
+)
 
 // Key is an entry of a legend.
 type Key struct {

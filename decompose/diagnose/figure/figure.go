@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Section is a part of the report. One with no figure and no table is left out.
@@ -24,9 +26,11 @@ type Figure struct {
 
 // Table is text in rows and columns.
 type Table struct {
-	Title string
-	Head  []string
-	Rows  [][]string
+	Title, Caption string
+	Head           []string
+	Rows           [][]string
+	Axis           string // if the first column holds its labels
+	Folded         bool   // it is for looking things up, and stays closed until then
 }
 
 // Add adds a figure.
@@ -68,3 +72,14 @@ func Percent(share float64) string {
 	}
 	return fmt.Sprintf("%.1f%%", 100*share)
 }
+
+// Chance spells a p or a q.
+func Chance(p float64) string {
+	if p >= 0.045 && p < 0.055 { // two digits would hide which side of 0.05 it is on
+		return strconv.FormatFloat(p, 'g', 3, 64)
+	}
+	return strconv.FormatFloat(max(p, 1e-300), 'g', 2, 64)
+}
+
+// Count spells a whole number, with commas.
+func Count(n int) string { return humanize.Comma(int64(n)) }
