@@ -1,4 +1,3 @@
-// Package contract multiplies a tensor by its factors in as few passes as its shape allows.
 package contract
 
 import (

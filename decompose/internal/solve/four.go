@@ -40,7 +40,7 @@ func (f *Four) SetRow(i int, base []float64, scale float64, a, b, c, d []float64
 	f.rows[len(f.rows)-1][i] = lanes{rhs[0], rhs[1], rhs[2], rhs[3]}
 }
 
-// Solve factorizes each system as L·D·Lᵀ, and fails if any is singular. size is as in System.
+// Solve factorizes each system as L·D·Lᵀ, and fails if any is singular. diag is as System's Diag.
 func (f *Four) Solve(diag []float64) bool {
 	for i, row := range f.rows {
 		pivot := row[i]

@@ -13,7 +13,7 @@ type Effort struct {
 }
 
 // Nonnegative moves x toward the least-squares solution with no negative entry, by solving for one
-// unknown at a time (HALS). No step raises the error. It reads Normal's upper triangle too.
+// unknown at a time (HALS). No step raises the error. It reads Gram's upper triangle too.
 func (s *System) Nonnegative(x, b kernel.Matrix, effort Effort) {
 	for j := 0; j < b.Cols; j += halfColumns {
 		n := min(halfColumns, b.Cols-j)

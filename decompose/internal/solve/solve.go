@@ -14,11 +14,11 @@ import (
 // negligible is the share of a diagonal entry below which a pivot or an eigenvalue is rounding noise.
 const negligible = 1e-13
 
-// System solves Normal · x = b for many right-hand sides, the columns of a matrix.
+// System solves Gram · x = b for many right-hand sides, the columns of a matrix.
 type System struct {
 	// Gram is symmetric and positive semidefinite. Solving leaves it as it is.
 	Gram kernel.Matrix
-	// Diag is the diagonal that Normal had before anything was subtracted from it, which sets its noise.
+	// Diag is the diagonal that Gram had before anything was subtracted from it, which sets its noise.
 	Diag []float64
 
 	kernel       kernel.Kernel
@@ -40,7 +40,7 @@ func New(k kernel.Kernel, n int) *System {
 	}
 }
 
-// Singular reports whether Normal is.
+// Singular reports whether Gram is.
 func (s *System) Singular() bool { return !s.factorize() }
 
 // Solve sets x to the least-squares solution, the shortest one if there are many.
