@@ -108,7 +108,7 @@ func TestHeldOutCellsAreLikeMissingOnes(t *testing.T) {
 func TestNarrowCellsGiveTheSameFit(t *testing.T) {
 	for seed, shape := range [][]int{{23, 17, 9}, {7, 8, 9, 10}, {70, 66, 60}} {
 		source := testkit.Noisy(t, seed, 3, 0, shape...)
-		wide, narrow := tensor.Alloc(source.Len()), tensor.AllocNarrow(source.Len())
+		wide, narrow := tensor.Alloc(source.Len()), tensor.AllocOf[float32](source.Len())
 		for i := range wide {
 			if narrow[i] = float32(source.Cell(i)); seed == 1 && i%17 == 0 {
 				narrow[i] = float32(math.NaN())
@@ -121,7 +121,8 @@ func TestNarrowCellsGiveTheSameFit(t *testing.T) {
 		testkit.Check(t, err)
 		for _, change := range []func(*decompose.Options){searching, func(*decompose.Options) {}} {
 			a, b := fit(t, x, 3, change), fit(t, y, 3, change)
-			if match := decompose.Pair(&a.Model, &b.Model).Match; math.Abs(a.R2X()-b.R2X()) > 1e-8 || match < 1-1e-6 {
+			same := reflect.DeepEqual(a.Model, b.Model) || x.Summary().Missing > 0 // the mean that fills the gaps is rounded
+			if match := decompose.Pair(&a.Model, &b.Model).Match; !same || math.Abs(a.R2X()-b.R2X()) > 1e-12 || match < 1-1e-9 {
 				t.Errorf("shape %v: R2X is %.10f when wide and %.10f when narrow, with a match of %.8f", shape, a.R2X(), b.R2X(), match)
 			}
 		}

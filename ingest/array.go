@@ -40,13 +40,13 @@ func (s *Source) Arrays(ctx context.Context) ([]Array, error) {
 }
 
 // ReadArray puts the element with index i at dst[Σ i·strides].
-func (s *Source) ReadArray(ctx context.Context, a Array, dst []float64, strides []int) error {
+func ReadArray[T float32 | float64](ctx context.Context, s *Source, a Array, dst []T, strides []int) error {
 	return array.Read(ctx, a, s.Exact, dst, strides)
 }
 
 // Blank puts NaN in the cells that ingest.missing or ingest.missing_mask marks.
-func (s *Source) Blank(ctx context.Context, cells []float64, shape []int) error {
-	s.numbers().Parser(number.Style{Mark: '.'}).Blank(cells)
+func Blank[T float32 | float64](ctx context.Context, s *Source, cells []T, shape []int) error {
+	number.Blank(s.numbers().Parser(number.Style{Mark: '.'}), cells)
 	if s.MissingMask == "" {
 		return nil
 	}

@@ -64,6 +64,7 @@ func (r *run) read(ctx context.Context, b Block, source *ingest.Source) (*reshap
 	if side.Runs = cmp.Or(r.pipeline.Decompose, &Decompose{}).Axis; r.pipeline.Watch != nil {
 		side.Runs = r.pipeline.Watch.Axis
 	}
+	side.Narrow = r.pipeline.fitsAsRead()
 	g, warnings, err := reshape.Build(ctx, source, b.Reshape, side)
 	if err := cmp.Or(r.inputs.unchanged(), err); err != nil {
 		return nil, nil, err
@@ -73,6 +74,11 @@ func (r *run) read(ctx context.Context, b Block, source *ingest.Source) (*reshap
 			WithHint("stack files with a {name} in ingest.path, or make a table with tpipe convert and choose its axes")
 	}
 	return g, warnings, nil
+}
+
+// fitsAsRead reports whether the cells go from the file to the fit with nothing changed or moved.
+func (p *Pipeline) fitsAsRead() bool {
+	return len(p.Reshape.Preprocess) == 0 && len(p.Couple) == 0 && p.Decompose != nil && p.Decompose.Model == ""
 }
 
 // prepare preprocesses each block's grid, gives the axes that they share one set of labels, and makes data's tensors.

@@ -36,6 +36,7 @@ type snapshot struct {
 	Model           folder.Hashes
 	Data            *diagnose.Data
 	Axes            [][]fullAxis // by block
+	Narrow          bool         // the cells are held as float32
 	RawAxes         []tensor.Axes
 }
 
@@ -59,8 +60,12 @@ func (r *run) snapshotFiles(l *loaded, id identity) []folder.File {
 		Version: Version(), Kernel: r.kernel, Pipeline: p, File: p.file, Saved: p.saved, Places: p.places, Identity: id,
 		Began: r.began, Seconds: l.seconds, From: r.earlier.dir, Model: r.earlier.files, Data: l.data,
 	}
+	stored := npy.Float64
+	if s.Narrow = l.data.Tensor.Storage().Narrow != nil; s.Narrow {
+		stored = npy.Float32
+	}
 	array := func(name string, shape tensor.Shape, cells npy.Source) folder.File {
-		return folder.File{Name: name, Write: func(w io.Writer) error { return npy.WriteFloats(w, shape, cells) }}
+		return folder.File{Name: name, Write: func(w io.Writer) error { return npy.Write(w, stored, shape, cells) }}
 	}
 	var files []folder.File
 	s.Axes, s.RawAxes = make([][]fullAxis, len(p.blocks())), make([]tensor.Axes, len(p.blocks()))
@@ -130,12 +135,12 @@ func (s *snapshot) readCells(ref Ref) error {
 		for _, axis := range s.Axes[i] {
 			axes = append(axes, tensor.Axis(axis))
 		}
-		g, err := readGrid(ref.path(cellsFile(i)), axes)
+		g, err := s.readGrid(ref.path(cellsFile(i)), axes)
 		if err == nil {
 			blocks[i].Tensor, err = g.Tensor()
 		}
 		if err == nil && s.RawAxes[i] != nil {
-			blocks[i].Raw, err = readGrid(ref.path(rawFile(i)), s.RawAxes[i])
+			blocks[i].Raw, err = s.readGrid(ref.path(rawFile(i)), s.RawAxes[i])
 		}
 		if err != nil {
 			return err
@@ -145,9 +150,16 @@ func (s *snapshot) readCells(ref Ref) error {
 	return nil
 }
 
-func readGrid(path string, axes tensor.Axes) (*reshape.Grid, error) {
-	shape := axes.Shape()
-	g := &reshape.Grid{Axes: axes, Cells: tensor.Alloc(shape.Cells())}
-	stored := ingest.Array{File: ingest.File{Path: path}, Shape: shape}
-	return g, new(ingest.Source).ReadArray(context.Background(), stored, g.Cells, npy.Strides(shape))
+func (s *snapshot) readGrid(path string, axes tensor.Axes) (g *reshape.Grid, err error) {
+	if g = (&reshape.Grid{Axes: axes}); s.Narrow {
+		g.Narrow, err = readCells[float32](path, axes.Shape())
+	} else {
+		g.Cells, err = readCells[float64](path, axes.Shape())
+	}
+	return g, err
+}
+
+func readCells[T tensor.Cell](path string, shape tensor.Shape) ([]T, error) {
+	cells, stored := tensor.AllocOf[T](shape.Cells()), ingest.Array{File: ingest.File{Path: path}, Shape: shape}
+	return cells, ingest.ReadArray(context.Background(), new(ingest.Source), stored, cells, npy.Strides(shape))
 }

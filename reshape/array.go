@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tpipe-dev/tpipe/ingest/account"
-
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/limit"
-	"github.com/tpipe-dev/tpipe/internal/npy"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -42,57 +38,23 @@ func buildFromArrays(ctx context.Context, source *ingest.Source, opts Options, s
 	if err != nil {
 		return nil, nil, err
 	}
-	if fault := limit.Cells(s.axes.Names(), s.axes.Shape()); fault != nil {
+	const fewestNarrow = 1 << 20 // fewer cells stay in the cache, where widening them in every pass is a loss
+	narrow := side.Narrow && s.axes.Shape().Cells() >= fewestNarrow &&
+		!slices.ContainsFunc(arrays, func(a ingest.Array) bool { return !a.Type.Narrow() })
+	if fault := limit.Array(s.axes.Names(), s.axes.Shape(), narrow); fault != nil {
 		return nil, nil, fault.At(source.Files[0].String())
 	}
 	chosen, picks, warnings, err := s.choose(opts, side)
 	if err != nil {
 		return nil, nil, err
 	}
-	g, err := s.read(ctx, source)
-	if err != nil {
-		return nil, nil, err
+	g := &Grid{Axes: chosen, Input: source.Account()}
+	if narrow {
+		g.Narrow, err = keep[float32](ctx, s, source, picks, g.Input)
+	} else {
+		g.Cells, err = keep[float64](ctx, s, source, picks, g.Input)
 	}
-	g, err = s.keep(ctx, source, g, chosen, picks)
 	return g, warnings, err
-}
-
-// keep applies the markers of missing values and the choice of slices, and accounts for the values that each leaves out.
-func (s *stack) keep(ctx context.Context, source *ingest.Source, g *Grid, axes tensor.Axes, picks [][]int) (*Grid, error) {
-	in := source.Account()
-	for _, a := range s.arrays {
-		for _, other := range a.Others {
-			in.LeaveNamed(account.OtherArray, other, a.Brief().String())
-		}
-	}
-	in.Values = observed(g.Cells)
-	recount := func(reason account.Reason) {
-		left := observed(g.Cells)
-		in.Leave(reason, int(in.Values-left), s.arrays[0].Brief().String)
-		in.Values = left
-	}
-	if len(source.Missing) > 0 || source.MissingMask != "" {
-		if err := source.Blank(ctx, g.Cells, g.Axes.Shape()); err != nil {
-			return nil, err
-		}
-		recount(account.Missing)
-	}
-	cells := len(g.Cells)
-	if g = g.pick(axes, picks); len(g.Cells) < cells {
-		recount(account.Filtered)
-	}
-	g.Input = in
-	return g, nil
-}
-
-// observed counts the cells that are not missing.
-func observed(cells []float64) (n int64) {
-	for _, v := range cells {
-		if !math.IsNaN(v) {
-			n++
-		}
-	}
-	return n
 }
 
 func newStack(arrays []ingest.Array, names []string) (*stack, error) {
@@ -102,7 +64,7 @@ func newStack(arrays []ingest.Array, names []string) (*stack, error) {
 			arrays[i].Fields = []ingest.Field{{Name: "file", Value: strings.TrimSuffix(filepath.Base(a.Path), filepath.Ext(a.Path))}}
 		}
 	}
-	if fault := limit.Cells(nil, first.Shape); fault != nil {
+	if fault := limit.Array(nil, first.Shape, first.Type.Narrow()); fault != nil {
 		return nil, fault.At(first.String())
 	}
 	for _, field := range arrays[0].Fields {
@@ -285,35 +247,4 @@ func (s *stack) finish(p *plan, kept [][]int32) (axes tensor.Axes, picks [][]int
 		axes, picks = append(axes, axis), append(picks, slots)
 	}
 	return axes, picks, nil
-}
-
-func (s *stack) read(ctx context.Context, source *ingest.Source) (*Grid, error) {
-	shape := s.axes.Shape()
-	g, strides := &Grid{Axes: s.axes}, npy.Strides(shape)
-	if len(s.arrays) == 1 {
-		g.Cells = tensor.Alloc(shape.Cells())
-	} else {
-		g.Cells = missingCells(shape.Cells()) // a combination of fields may have no file
-	}
-	owners := map[int]ingest.File{}
-	for _, a := range s.arrays {
-		offset, own := 0, []int{}
-		for mode, field := range s.fields {
-			if value, _ := a.Field(field); field != "" {
-				slice, _ := slices.BinarySearch(s.axes[mode].Labels, value)
-				offset += slice * strides[mode]
-			} else {
-				own = append(own, strides[mode])
-			}
-		}
-		if other, taken := owners[offset]; taken {
-			return nil, problem.BadSetting("ingest.path", "nothing tells %s from %s", other, a.File).
-				WithHint("put a {name} where their paths differ")
-		}
-		owners[offset] = a.File
-		if err := source.ReadArray(ctx, a, g.Cells[offset:], own); err != nil {
-			return nil, err
-		}
-	}
-	return g, nil
 }

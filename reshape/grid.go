@@ -10,6 +10,7 @@ import (
 	"github.com/tpipe-dev/tpipe/ingest/account"
 
 	"github.com/tpipe-dev/tpipe/internal/npy"
+	"github.com/tpipe-dev/tpipe/internal/top"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -17,6 +18,8 @@ import (
 type Grid struct {
 	Axes  tensor.Axes
 	Cells []float64
+	// Narrow holds the cells instead, if Side.Narrow allowed that. Such a grid can only become a tensor.
+	Narrow []float32
 
 	// Input accounts for what Build read, and for what it left out.
 	Input *account.Input
@@ -35,7 +38,7 @@ func (g Grid) with(axes tensor.Axes, cells []float64) *Grid {
 
 // Tensor takes over the grid's cells.
 func (g *Grid) Tensor() (*tensor.Dense, error) {
-	x, err := tensor.New(g.Axes, g.Cells)
+	x, err := tensor.FromStorage(g.Axes, tensor.Storage{Wide: g.Cells, Narrow: g.Narrow})
 	if e, ok := errors.AsType[*tensor.InfiniteError](err); ok {
 		return nil, infinite(g.Axes.Names(), g.Axes.LabelsAt(g.Axes.Shape().Offset(e.Index...)))
 	}
@@ -47,9 +50,9 @@ func (g *Grid) Clone() *Grid { return g.with(g.Axes, slices.Clone(g.Cells)) }
 
 func missingCells(n int) []float64 { return setMissing(tensor.Alloc(n)) }
 
-func setMissing(cells []float64) []float64 {
+func setMissing[T tensor.Cell](cells []T) []T {
 	for i := range cells {
-		cells[i] = math.NaN()
+		cells[i] = T(math.NaN())
 	}
 	return cells
 }
@@ -72,21 +75,24 @@ func (g *Grid) Align(to tensor.Axes) *Grid {
 
 // pick returns the given slices of each mode, under new axes. A slice of -1 is missing.
 func (g *Grid) pick(axes tensor.Axes, picks [][]int) *Grid {
-	moves := !slices.Equal(axes.Shape(), g.Axes.Shape())
-	for _, picked := range picks {
-		for i, slice := range picked {
-			moves = moves || slice != i
-		}
+	return g.with(axes, pickCells(g.Cells, g.Axes.Shape(), picks))
+}
+
+func pickCells[T tensor.Cell](cells []T, from tensor.Shape, picks [][]int) []T {
+	to, moves := make(tensor.Shape, len(from)), false
+	for mode, picked := range picks {
+		to[mode] = len(picked)
+		moves = moves || !slices.Equal(picked, top.Count(from[mode]))
 	}
 	if !moves {
-		return g.with(axes, g.Cells)
+		return cells
 	}
-	picked := g.with(axes, missingCells(axes.Shape().Cells()))
-	copyPicked(picked.Cells, g.Cells, picks, npy.Strides(axes.Shape()), npy.Strides(g.Axes.Shape()))
+	picked := setMissing(tensor.AllocOf[T](to.Cells()))
+	copyPicked(picked, cells, picks, npy.Strides(to), npy.Strides(from))
 	return picked
 }
 
-func copyPicked(dst, src []float64, picks [][]int, to, from []int) {
+func copyPicked[T tensor.Cell](dst, src []T, picks [][]int, to, from []int) {
 	for i, slice := range picks[0] {
 		switch {
 		case slice < 0:

@@ -17,6 +17,8 @@ type Side struct {
 	Labels  map[string][]string // by the key of Options.Labels
 	// KeepEmpty keeps the labels that have no value, and infinite values, as a conversion must.
 	KeepEmpty bool
+	// Narrow lets a large array of float32 or of small integers stay at half the size, since no step will change it.
+	Narrow bool
 	// Runs names an axis whose last label is kept even if it has no value, so that a night that failed is not passed over.
 	Runs string
 }

@@ -25,19 +25,22 @@ const (
 	ExpressionBytes   = 1000      // of an expression in a preprocessing step
 )
 
-// BytesPerCell is what fitting needs at its peak: the tensor and half as much again.
-const BytesPerCell = 12
+// Cells refuses an array of float64 that is too large for the memory available. The names may be nil.
+func Cells(names []string, lengths []int) *problem.Error { return Array(names, lengths, false) }
 
-// Cells refuses an array that is too large for the memory available. The names may be nil.
-func Cells(names []string, lengths []int) *problem.Error {
-	cells := 1.0
-	for _, n := range lengths {
-		cells *= float64(n)
+// Array is Cells for an array that may be narrow, that is, held as float32. A run needs the array and half as much again.
+func Array(names []string, lengths []int, narrow bool) *problem.Error {
+	bytes := 12.0
+	if narrow {
+		bytes /= 2
 	}
-	if cells*BytesPerCell <= float64(Memory()) {
+	for _, n := range lengths {
+		bytes *= float64(n)
+	}
+	if bytes <= float64(Memory()) {
 		return nil
 	}
-	return Bytes("a tensor of "+Lengths(names, lengths), cells*BytesPerCell)
+	return Bytes("a tensor of "+Lengths(names, lengths), bytes)
 }
 
 // Lengths spells a shape, as "36 patient × 12 marker".

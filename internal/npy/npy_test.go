@@ -73,7 +73,7 @@ func TestNumbersAsLabelsKeepTheirDigits(t *testing.T) {
 func TestReadingCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := saved(t, []float64{1}).Read(ctx, make([]float64, 1), []int{1}); !errors.Is(err, context.Canceled) {
+	if err := npy.Read(ctx, saved(t, []float64{1}), make([]float64, 1), []int{1}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

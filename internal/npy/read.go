@@ -34,21 +34,34 @@ func (a *Reader) Floats() ([]float64, error) {
 		return nil, err
 	}
 	cells := make([]float64, a.Len())
-	return cells, a.Read(context.Background(), cells, Strides(a.Shape))
+	return cells, Read(context.Background(), a, cells, Strides(a.Shape))
 }
 
 // Read puts the element with index i at dst[Σ i·strides].
-func (a *Reader) Read(ctx context.Context, dst []float64, strides []int) error {
+func Read[T float32 | float64](ctx context.Context, a *Reader, dst []T, strides []int) error {
 	to := a.newCursor(strides)
-	if slices.Equal(to.strides, Strides(to.shape)) {
-		return a.blocks(ctx, dst, nil)
+	inOrder := slices.Equal(to.strides, Strides(to.shape))
+	if wide, ok := any(dst).([]float64); ok && inOrder {
+		return a.blocks(ctx, wide, nil)
 	}
 	return a.blocks(ctx, nil, func(cells []float64) error {
+		if inOrder {
+			dst = dst[narrow(dst, cells):]
+			return nil
+		}
 		for _, v := range cells {
-			dst[to.next()] = v
+			dst[to.next()] = T(v)
 		}
 		return nil
 	})
+}
+
+func narrow[T float32 | float64](dst []T, cells []float64) int {
+	dst = dst[:len(cells)]
+	for i, v := range cells {
+		dst[i] = T(v)
+	}
+	return len(cells)
 }
 
 // Each visits the element with index i with the offset Σ i·strides, and stops at the first error.

@@ -20,6 +20,9 @@ type Type string
 // Float64 is the type in which tpipe computes.
 const Float64 Type = "f8"
 
+// Float32 is the type in which it holds large arrays that fit into it.
+const Float32 Type = "f4"
+
 // Kind returns NumPy's letter for the type: b, i, u, f, M for a date, m for a duration, or else U for text.
 func (t Type) Kind() byte {
 	if t == "" || t[0] == 'S' {
@@ -170,3 +173,6 @@ func (t Type) count(text string) int64 {
 	}
 	return moment.Unix() / int64(tick/time.Second)
 }
+
+// Narrow reports whether a float32 holds every value of the type exactly.
+func (t Type) Narrow() bool { return t == Float32 || t.Kind() != 'U' && t.Width() <= 2 }

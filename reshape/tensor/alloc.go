@@ -20,7 +20,8 @@ func Alloc(n int) []float64 {
 	return cells
 }
 
-// AllocNarrow is Alloc for float32 cells.
-func AllocNarrow(n int) []float32 {
-	return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(Alloc(n/2+1)))), n)
+// AllocOf is Alloc for cells of either precision.
+func AllocOf[T Cell](n int) []T {
+	wide := Alloc(n*int(unsafe.Sizeof(T(0)))/cellBytes + 1)
+	return unsafe.Slice((*T)(unsafe.Pointer(&wide[0])), n)
 }

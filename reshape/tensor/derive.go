@@ -11,7 +11,7 @@ func (x *Dense) Take(mode int, picked []int) *Dense {
 	axes, shape := slices.Clone(x.axes), slices.Clone(x.shape)
 	axes[mode], shape[mode] = axes[mode].Take(picked), len(picked)
 	if x.cells.Narrow != nil {
-		return build(axes, shape, Storage{Narrow: take(x, x.cells.Narrow, AllocNarrow(shape.Cells()), mode, picked)})
+		return build(axes, shape, Storage{Narrow: take(x, x.cells.Narrow, AllocOf[float32](shape.Cells()), mode, picked)})
 	}
 	return build(axes, shape, Storage{Wide: take(x, x.cells.Wide, Alloc(shape.Cells()), mode, picked)})
 }

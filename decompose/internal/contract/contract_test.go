@@ -27,7 +27,7 @@ func newTrial(t *testing.T, seed int, shape tensor.Shape, rank int) *trial {
 		cells.Wide[i] = float64(float32(c.random.NormFloat64()))
 	}
 	if wide := cells.Wide; seed%3 == 2 {
-		cells = tensor.Storage{Narrow: tensor.AllocNarrow(len(wide))}
+		cells = tensor.Storage{Narrow: tensor.AllocOf[float32](len(wide))}
 		for i, v := range wide {
 			cells.Narrow[i] = float32(v)
 		}

@@ -31,26 +31,26 @@ func Describe(f batch.File, key string) (Header, error) {
 }
 
 // Read puts the element with index i at dst[Σ i·strides]. If exact, it refuses a value that a float64 would round.
-func Read(ctx context.Context, h Header, exact bool, dst []float64, strides []int) error {
+func Read[T float32 | float64](ctx context.Context, h Header, exact bool, dst []T, strides []int) error {
 	shape := h.Shape
 	return h.open(func(r *npy.Reader) error {
 		if !slices.Equal(r.Shape, shape) {
 			return problem.BadData("it changed while it was being read")
 		}
 		r.Exact = exact
-		return r.Read(ctx, dst, strides)
+		return npy.Read(ctx, r, dst, strides)
 	})
 }
 
 // Mask puts NaN in the cells where a boolean array is true.
-func Mask(ctx context.Context, f batch.File, cells []float64, shape []int) error {
+func Mask[T float32 | float64](ctx context.Context, f batch.File, cells []T, shape []int) error {
 	return (&Header{File: f}).open(func(r *npy.Reader) error {
 		if !slices.Equal(r.Shape, shape) {
 			return problem.BadData("the mask has shape %v, and the data %v", r.Shape, shape)
 		}
 		return r.Each(ctx, npy.Strides(shape), func(offset int, v float64) error {
 			if v == 1 {
-				cells[offset] = math.NaN()
+				cells[offset] = T(math.NaN())
 			} else if v != 0 {
 				return problem.BadData("the mask holds %v, which is neither true nor false", v).
 					WithHint("save numpy.isnan(x), or another boolean array")

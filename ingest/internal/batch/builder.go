@@ -196,7 +196,7 @@ func (b *Builder) virtual(name string) (at func(row int) string, constant bool) 
 // Seal wraps n rows as an Arrow record, without copying them. before is the number of the table's rows before these.
 func (b *Builder) Seal(n int, before int64) (*Batch, error) {
 	b.Before = before
-	b.Numbers.Blank(b.Cells)
+	number.Blank(b.Numbers, b.Cells)
 	b.spreadUnits()
 	var arrays []arrow.Array
 	if b.text {

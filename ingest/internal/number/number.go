@@ -83,12 +83,12 @@ func (p *Parser) addSentinels(marker string) {
 	}
 }
 
-// Blank puts NaN in place of the numbers that mark a missing value.
-func (p *Parser) Blank(values []float64) {
+// Blank puts NaN in place of the values that mark a missing one.
+func Blank[T float32 | float64](p *Parser, values []T) {
 	for _, marker := range p.sentinels {
 		for i, v := range values {
-			if v == marker {
-				values[i] = math.NaN()
+			if float64(v) == marker {
+				values[i] = T(math.NaN())
 			}
 		}
 	}
