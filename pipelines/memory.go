@@ -41,7 +41,7 @@ func (r *run) budget(l *loaded) error {
 			"an .npy of float32 takes half the memory")
 	}
 	if r.Reserve != nil {
-		r.Reserve(needed - needed/16) // the collector overshoots a little
+		r.Reserve(needed)
 	}
 	return nil
 }

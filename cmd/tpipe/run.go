@@ -42,7 +42,7 @@ func runFlags(out *console.Console) []cli.Flag {
 }
 
 func runPipeline(c *cli.Context, out *console.Console, p *pipelines.Pipeline) error {
-	opts := pipelines.RunOptions{Threads: c.Int("threads"), Force: c.Bool("force"), Progress: out.Progress, Reserve: limit.Collect}
+	opts := pipelines.RunOptions{Threads: c.Int("threads"), Force: c.Bool("force"), Progress: out.Progress, Reserve: limit.Reserve}
 	if c.IsSet("shard") {
 		return runShard(c, out, p, opts)
 	}

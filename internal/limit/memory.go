@@ -32,6 +32,15 @@ func Collect(bytes int64) {
 	debug.SetMemoryLimit(max(min(bytes, Memory())-ProgramBytes, ProgramBytes))
 }
 
+// Reserve is Collect for a run that has loaded its data. A large heap is then mostly cells, which cost the collector
+// nothing to look at, so it need not double between collections.
+func Reserve(bytes int64) {
+	const large, growth = 110 << 20, 30
+	if Collect(bytes - bytes/16); bytes > large { // the collector overshoots a little
+		debug.SetGCPercent(growth)
+	}
+}
+
 // Bytes refuses a need that is past the memory available.
 func Bytes(what string, needed float64) *problem.Error {
 	if needed <= float64(Memory()) {
