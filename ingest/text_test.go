@@ -85,6 +85,9 @@ func TestNumbers(t *testing.T) {
 		c("an unquoted decimal comma", table("x", "1", "y", "2,5"), "", "data:d.csv:3"),
 		c("not a number", table("x", "1", "y", "see note"), "", `data:d.csv:3|"v"|see note|ingest.missing`),
 		c("text in the first row", table("x", "failed", "y", "1"), "", "data:d.csv:2|failed"),
+		c("a column of text among the values", text("a,b,p,who\nx,q,1,Ann\ny,q,2,Ann\n"), "reshape.value=;reshape.wide.into=c",
+			`data:"who"|wide.except`),
+		c("a total with no other labels", text(clean+"Total,,,3.5\n"), "", `data:d.csv:4|{a: {not: ["Total"]}}`),
 		c("infinity", table("x", "inf"), "", `data:a "x"|infinite`),
 	)
 }

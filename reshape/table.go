@@ -64,7 +64,7 @@ func (t *tableBuilder) add(e *entries) error {
 		labelled = slices.Concat(e.valued, e.valueless)
 	}
 	if entry, err := admit(t.required, t.axes, labelled); err != nil {
-		return labelError{err.At(e.place(entry))}
+		return labelError{t.blameSummary(err, entry).At(e.place(entry))}
 	}
 	for _, a := range t.axes {
 		a.mention(e.valueless)

@@ -46,6 +46,17 @@ func (t *tableBuilder) checkTotals(g *Grid) error {
 	return nil
 }
 
+// blameSummary corrects the hint for an entry that lacks a label because its row is a spreadsheet's summary.
+func (t *tableBuilder) blameSummary(err *problem.Error, entry int32) *problem.Error {
+	for _, a := range t.axes {
+		if code := a.codes[entry]; code != undefined && a.column != t.into && err.Setting == "" && summaryLabel.MatchString(a.labels[code]) {
+			return err.WithHint("if this row sums up the others, drop it with where: {%s: {not: [%q]}}; otherwise, %s", a.name,
+				a.labels[code], err.Hint)
+		}
+	}
+	return err
+}
+
 // statistics are what a summary may be, of values in ascending order.
 var statistics = []func(x []float64) float64{
 	floats.Sum,

@@ -2,7 +2,7 @@
 //
 //	go run ./cmd/bench [-shared DIR] [GROUP...]
 //
-// It needs a python with NumPy, TensorLy and polars. The shared folder holds the BLAS baseline, as
+// It needs a python with NumPy, TensorLy, polars, pandas and openpyxl. The shared folder holds the BLAS baseline, as
 // reference/baseline.py, and the real data; without it, the rows that need them are left out.
 package main
 

@@ -98,5 +98,32 @@ def polars_load(path: str) -> float:
     return best(load)
 
 
+def pandas_write(path: str, layout: str) -> float:
+    """Writes a million cells: 250,000 rows with three labels and a value, or 10,000 with two labels and 98 values."""
+    import pandas as pd
+
+    lengths = {"a": 100, "b": 50, "c": 50} if layout == "long" else {"a": 100, "b": 100, "c": 98}
+    index = pd.MultiIndex.from_product([[f"{name}_{i}" for i in range(n)] for name, n in lengths.items()], names=list(lengths))
+    table = pd.DataFrame({"value": np.random.default_rng(0).normal(size=len(index))}, index).reset_index()
+    if layout == "wide":
+        table = table.pivot_table(index=["a", "b"], columns="c", values="value").reset_index()
+    table.to_excel(path, index=False)
+    return 0
+
+
+def pandas_load(path: str) -> float:
+    import pandas as pd
+
+    def load() -> None:
+        table = pd.read_excel(path)
+        if "value" not in table:
+            table = table.melt(["a", "b"], var_name="c")
+        codes = tuple(pd.factorize(table[name])[0] for name in "abc")
+        x = np.full([int(c.max()) + 1 for c in codes], np.nan)
+        x[codes] = table["value"].to_numpy()
+
+    return best(load, repeats=2)
+
+
 if __name__ == "__main__":
     print(globals()[sys.argv[1]](*sys.argv[2:]))

@@ -14,7 +14,6 @@ import (
 
 func (b *bench) read() {
 	header("3 million shuffled rows into a tensor", "tpipe, ms", "polars, ms", "Ratio")
-	defer b.readLinearly()
 	stem := filepath.Join(b.scratch, "long")
 	b.peer("polars_write", stem, "300,100,100")
 	for _, format := range []string{"csv", "parquet"} {
@@ -22,6 +21,20 @@ func (b *bench) read() {
 		versus(format, best(timed(func() {
 			load(ingest.Options{Path: []string{path}}, reshape.Options{Axes: []string{"a", "b", "c"}, Value: "value"})
 		})), b.peer("polars_load", path))
+	}
+	b.readWorkbooks()
+	b.readLinearly()
+}
+
+func (b *bench) readWorkbooks() {
+	fmt.Println()
+	header("A workbook of a million cells into a tensor", "tpipe, ms", "pandas, ms", "Ratio")
+	axes, wide := []string{"a", "b", "c"}, &reshape.Wide{Into: "c"}
+	for i, options := range []reshape.Options{{Axes: axes, Value: "value"}, {Axes: axes, Wide: wide}} {
+		layout := []string{"long", "wide"}[i]
+		path := filepath.Join(b.scratch, layout+".xlsx")
+		b.peer("pandas_write", path, layout)
+		versus(layout, best(timed(func() { load(ingest.Options{Path: []string{path}}, options) })), b.peer("pandas_load", path))
 	}
 }
 

@@ -11,9 +11,10 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Trim removes the space around a name or label, the invisible kinds included.
+// Trim removes the space around a name or label, the invisible kinds included, and makes a no-break space a plain one.
 func Trim(text string) string {
-	return norm.NFC.String(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }))
+	text = strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
+	return norm.NFC.String(strings.ReplaceAll(text, "\u00a0", " "))
 }
 
 // Fold returns the form in which column names are compared.

@@ -1,6 +1,8 @@
 package batch
 
 import (
+	"math"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -76,7 +78,15 @@ func (b *Batch) Place(row int) string { return b.File.Place(b.Line(row)) }
 
 // Explain turns a fault into an error.
 func (b *Batch) Explain(f Fault) error {
-	row, column := f.Index/len(b.ValueNames), b.ValueNames[f.Index%len(b.ValueNames)]
-	return problem.BadData("column %s: %s %s", problem.Quote(column), problem.Quote(f.Text), f.Cause.What).
-		At(b.Place(row)).WithHint("%s", f.Cause.Hint)
+	width := len(b.ValueNames)
+	row, column := f.Index/width, f.Index%width
+	name, numbers := problem.Quote(b.ValueNames[column]), false
+	for i, values := column, b.Values(); i < len(values) && !numbers; i += width {
+		numbers = !math.IsNaN(values[i])
+	}
+	err := problem.BadData("column %s: %s %s", name, problem.Quote(f.Text), f.Cause.What).At(b.Place(row))
+	if width > 1 && !numbers && f.Cause.IsText() {
+		return err.WithHint("if the column holds no measurements, list it under reshape.wide.except; or, %s", f.Cause.Hint)
+	}
+	return err.WithHint("%s", f.Cause.Hint)
 }
