@@ -27,7 +27,19 @@ func (e *Evidence) Add(cell []byte) {
 	if bytes.IndexByte(cell, '.') < 0 && bytes.IndexByte(cell, ',') < 0 {
 		return
 	}
-	field := string(cell)
+	if _, plain := parseDecimal(cell, '.'); !plain {
+		e.addAsWritten(string(cell))
+		return
+	}
+	whole, decimals, _ := bytes.Cut(bytes.TrimPrefix(cell, []byte("-")), []byte("."))
+	if len(decimals) == 3 && len(whole) <= 3 && whole[0] != '0' {
+		e.likelyPoint++
+	} else {
+		e.point++
+	}
+}
+
+func (e *Evidence) addAsWritten(field string) {
 	if _, plain := label.Number(field); !plain {
 		field = numeral(field)
 	}

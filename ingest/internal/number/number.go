@@ -61,7 +61,7 @@ func (o Options) Parser(style Style) *Parser {
 		p.Mark, p.Grouped = o.Decimal[0], func() bool { return true }
 	}
 	for _, marker := range append([]string{"", "NA", "N/A", "#N/A", "NaN", "-NaN", "null", "<NA>"}, o.Missing...) {
-		p.markers[label.Fold(marker)] = true
+		p.markers[marker], p.markers[label.Fold(marker)] = true, true
 	}
 	for _, marker := range o.Missing {
 		p.addSentinels(label.Fold(marker))
@@ -119,13 +119,19 @@ func mayBeGoSyntax(text string) bool {
 var typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", " ", "'", " ")
 
 func (p *Parser) parseAsWritten(text string) (float64, *Cause) {
-	if strings.ContainsFunc(text, func(r rune) bool { return (r < '+' || r > '9') && r|0x20 != 'e' }) || p.markers[text] {
+	if p.markers[text] {
+		return math.NaN(), nil
+	}
+	if strings.ContainsFunc(text, func(r rune) bool { return (r < '+' || r > '9') && r|0x20 != 'e' }) {
 		folded := label.Fold(text)
 		if p.markers[folded] {
 			return math.NaN(), nil
 		}
 		if strings.HasSuffix(folded, "inf") || strings.HasSuffix(folded, "infinity") {
 			return parsePlain(folded)
+		}
+		if strings.ContainsFunc(folded, func(r rune) bool { return 'a' <= r && r <= 'z' && r != 'e' || r == '%' }) {
+			return math.NaN(), notNumber
 		}
 		text = strings.TrimSpace(typography.Replace(folded))
 	}

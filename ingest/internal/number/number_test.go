@@ -34,17 +34,27 @@ func TestDecimalsRoundAsStrconvDoes(t *testing.T) {
 	}
 }
 
+// FuzzNumber holds each quick way to read a field against the careful one.
 func FuzzNumber(f *testing.F) {
-	for _, text := range []string{"-0", "0.000", "12345678.12345678", "1.", "1234567:9", "9_5", "1.234,5", "1e5", "9999999999999999999"} {
+	for _, text := range []string{
+		"-0", "0.000", "12345678.12345678", "1.", "1234567:9", "9_5", "1.234,5", "1e5", "9999999999999999999", "1.250", "2,5 ms", "7%",
+	} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		agreesWithStrconv(t, text)
+		var quick, careful Evidence
+		quick.Add([]byte(text))
+		if careful.addAsWritten(text); quick != careful {
+			t.Fatalf("%q is weighed as %v and as %v", text, quick, careful)
+		}
 		for _, mark := range []byte{'.', ',', 0} {
 			n := Options{}.Parser(Style{Mark: mark})
 			quick, cause := n.Parse([]byte(text))
 			if cause != nil {
-				_, _, _ = n.Read(text, cause)
+				if got, want := fmt.Sprint(n.Read(text, cause)), fmt.Sprint(n.readAsWritten(text, cause)); got != want {
+					t.Fatalf("%q is read as %s and as %s", text, got, want)
+				}
 			}
 			if careful, same := n.parseAsWritten(text); cause != same ||
 				math.Float64bits(quick) != math.Float64bits(careful) && !math.IsNaN(careful) {

@@ -20,6 +20,19 @@ var (
 
 // Read reads a field that Parse has refused, and returns its unit too. Times are given in seconds, and sizes in bytes.
 func (p *Parser) Read(field string, refusal *Cause) (v float64, unit string, cause *Cause) {
+	digits := strings.TrimRightFunc(field, func(r rune) bool { return 'a' <= r|0x20 && r|0x20 <= 'z' || r == '%' })
+	if unit = field[len(digits):]; unit != "" && unit != "e" && unit != "E" && p.Mark != 0 && !p.Exact && len(p.sentinels) == 0 {
+		digits = strings.TrimSuffix(digits, " ")
+		if v, plain := parseDecimal([]byte(digits), p.Mark); plain && digits[len(digits)-1] != p.Mark {
+			v, unit = InBaseUnit(v, unit)
+			return v, unit, nil
+		}
+	}
+	return p.readAsWritten(field, refusal)
+}
+
+// readAsWritten is Read for more than a plain number and a plain unit. It takes ten times as long.
+func (p *Parser) readAsWritten(field string, refusal *Cause) (v float64, unit string, cause *Cause) {
 	field = strings.TrimSpace(typography.Replace(field))
 	if parts := namedLimit.FindStringSubmatch(field); parts != nil {
 		v, cause = p.beyond(parts[1]+parts[2], math.NaN())

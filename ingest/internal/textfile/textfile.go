@@ -96,6 +96,9 @@ func (s *Stream) Share() float64 {
 
 // fill reads up to n more bytes. The text always ends with a line end.
 func (s *Stream) fill(n int) error {
+	if s.Ended {
+		return nil
+	}
 	old := len(s.Pending)
 	s.Pending = slices.Grow(s.Pending, n+1)
 	for !s.Ended && len(s.Pending) < old+n { // io.ReadFull would pass off a cut archive as a short file

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"hash/crc32"
 	"io"
 	"regexp"
 	"slices"
@@ -57,12 +58,16 @@ func open(f batch.File) (*book, error) {
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	b := &book{name: f}
-	if err := inspect(file, size); err != nil {
+	archive, err := inspect(file, size)
+	if err != nil {
 		return nil, err
 	}
 	// With equal limits, excelize keeps no temporary file, so the book needs no closing.
 	options := excelize.Options{UnzipSizeLimit: limit.WorkbookBytes, UnzipXMLSizeLimit: limit.WorkbookBytes}
 	if b.File, err = excelize.OpenReader(file, options); err != nil {
+		return nil, err
+	}
+	if err := b.verify(archive); err != nil {
 		return nil, err
 	}
 	for _, part := range b.Pkg.Range {
@@ -83,28 +88,37 @@ var (
 	sheetEnd = regexp.MustCompile(`sheet>\s*$`)
 )
 
-// inspect refuses a workbook that is too large or whose checksums fail, which excelize would read as far as it could.
-func inspect(file io.ReaderAt, size int64) error {
+// inspect refuses a workbook that is too large, or of a kind that cannot be read.
+func inspect(file io.ReaderAt, size int64) (*zip.Reader, error) {
 	var magic [4]byte
 	if _, err := file.ReadAt(magic[:], 0); err == nil && string(magic[:]) == "\xd0\xcf\x11\xe0" {
-		return problem.BadData("this is an old .xls workbook, or one with a password").WithHint("save it as .xlsx, without a password")
+		return nil, problem.BadData("this is an old .xls workbook, or one with a password").WithHint("save it as .xlsx, without a password")
 	}
 	archive, err := zip.NewReader(file, size)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	unpacked := 0.0
 	for _, part := range archive.File {
 		unpacked += float64(part.UncompressedSize64)
 	}
 	if unpacked > limit.WorkbookBytes {
-		return problem.BadData("it unpacks to %s, which is past the limit of %s for a workbook", limit.Size(unpacked),
+		return nil, problem.BadData("it unpacks to %s, which is past the limit of %s for a workbook", limit.Size(unpacked),
 			limit.Size(limit.WorkbookBytes)).WithHint("save the sheet as CSV")
 	}
 	if err := limit.Bytes("the unpacked workbook", 3*unpacked); err != nil {
-		return err.WithHint("save the sheet as CSV")
+		return nil, err.WithHint("save the sheet as CSV")
 	}
+	return archive, nil
+}
+
+// verify tests the checksums, since excelize reads a damaged part as far as it can.
+func (b *book) verify(archive *zip.Reader) error {
 	for _, part := range archive.File {
+		held, _ := b.Pkg.Load(part.Name)
+		if text, ok := held.([]byte); ok && crc32.ChecksumIEEE(text) == part.CRC32 {
+			continue
+		}
 		contents, err := part.Open()
 		if err == nil {
 			_, err = io.Copy(io.Discard, contents)
