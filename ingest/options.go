@@ -57,6 +57,8 @@ type (
 	Span = batch.Span
 	// Batch is a run of rows from one table.
 	Batch = batch.Batch
+	// Spot is a row of a file.
+	Spot = batch.Spot
 	// Fault is a value that is not a number.
 	Fault = batch.Fault
 	// Measure says what a value measures.

@@ -19,8 +19,8 @@ type Table struct {
 	File   string
 	Names  []string
 	Rows   [][]string
-	Places []string // of the rows
-	Cut    bool     // there was more than was asked for
+	Places []Spot // of the rows
+	Cut    bool   // there was more than was asked for
 	Input  *account.Input
 
 	// These are the first file's.
@@ -41,6 +41,7 @@ func (s *Source) ReadTable(ctx context.Context, named []string, most func(column
 		if b.Before == 0 {
 			places = t.addColumns(b.LabelNames)
 		}
+		file := new(b.File)
 		for row := 0; row < int(b.NumRows()) && !b.Vacant; row++ {
 			if t.Cut = len(t.Rows) >= most(len(t.Names)); t.Cut {
 				return full
@@ -49,7 +50,7 @@ func (s *Source) ReadTable(ctx context.Context, named []string, most func(column
 			for i, place := range places {
 				cells[place] = b.Text[row*len(places)+i]
 			}
-			t.Rows, t.Places = append(t.Rows, cells), append(t.Places, b.Place(row))
+			t.Rows, t.Places = append(t.Rows, cells), append(t.Places, Spot{File: file, Line: b.Line(row)})
 		}
 		return nil
 	})

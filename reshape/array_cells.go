@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/ingest/account"
@@ -23,9 +25,9 @@ func keep[T tensor.Cell](ctx context.Context, s *stack, source *ingest.Source, p
 			in.LeaveNamed(account.OtherArray, other, a.Brief().String())
 		}
 	}
-	in.Values = observed(cells)
+	in.Values = observed(cells, source.Cores())
 	recount := func(reason account.Reason) {
-		left := observed(cells)
+		left := observed(cells, source.Cores())
 		in.Leave(reason, int(in.Values-left), s.arrays[0].Brief().String)
 		in.Values = left
 	}
@@ -43,13 +45,24 @@ func keep[T tensor.Cell](ctx context.Context, s *stack, source *ingest.Source, p
 }
 
 // observed counts the cells that are not missing.
-func observed[T tensor.Cell](cells []T) (n int64) {
-	for _, v := range cells {
-		if !math.IsNaN(float64(v)) {
-			n++
-		}
+func observed[T tensor.Cell](cells []T, threads int) int64 {
+	var (
+		total atomic.Int64
+		group sync.WaitGroup
+	)
+	for part := range slices.Chunk(cells, len(cells)/threads+1) {
+		group.Go(func() {
+			n := 0
+			for _, v := range part {
+				if !math.IsNaN(float64(v)) {
+					n++
+				}
+			}
+			total.Add(int64(n))
+		})
 	}
-	return n
+	group.Wait()
+	return total.Load()
 }
 
 func readStack[T tensor.Cell](ctx context.Context, s *stack, source *ingest.Source) ([]T, error) {

@@ -12,13 +12,16 @@ import (
 type measures struct {
 	byColumn map[string]sighting // the first unit of each value column
 	distinct []ingest.Measure
+	file     *ingest.File // of the last batch
+	bare     []bool       // by column of that file: a bare number has been checked
 	// For a benchmark format, by axis and slot: one more than the metric's place in distinct, or mixed.
 	bySlot [][]int32
 }
 
 type sighting struct {
-	ingest.Measure
-	place string
+	unit   string
+	stated bool
+	place  ingest.Spot
 }
 
 const mixed = -1
@@ -28,6 +31,12 @@ func (m *measures) add(e *entries, axes []*axis) *problem.Error {
 		m.byColumn, m.bySlot = map[string]sighting{}, make([][]int32, len(axes))
 	}
 	width := int32(len(e.ValueNames))
+	if m.file == nil || e.Before == 0 {
+		m.file, m.bare = new(e.File), make([]bool, width)
+	}
+	if len(e.Measured) == 0 && !slices.Contains(m.bare, false) {
+		return nil
+	}
 	met, unmet := make([]int32, width), width // by column: one more than the code that was checked last
 	for _, entry := range e.valued {
 		column, code := entry%width, int32(0)
@@ -39,7 +48,10 @@ func (m *measures) add(e *entries, axes []*axis) *problem.Error {
 		if measure := e.Measures[code]; measure.Metric != "" {
 			m.addMetric(m.number(measure), axes, entry)
 		} else if met[column] != code+1 && (code != 0 || e.values[entry] != 0) { // zero needs no unit
-			met[column], unmet = code+1, unmet-1
+			if met[column], unmet = code+1, unmet-1; code == 0 && m.bare[column] {
+				continue
+			}
+			m.bare[column] = m.bare[column] || code == 0
 			if err := m.addUnit(e, entry, measure); err != nil {
 				return err
 			}
@@ -68,12 +80,12 @@ func (m *measures) addMetric(metric int32, axes []*axis, entry int32) {
 
 // addUnit refuses a second unit in a column. A file with no row of units may stand beside one that has it.
 func (m *measures) addUnit(e *entries, entry int32, measure ingest.Measure) *problem.Error {
-	name := e.ValueNames[int(entry)%len(e.ValueNames)]
+	row, name := int(entry)/len(e.ValueNames), e.ValueNames[int(entry)%len(e.ValueNames)]
 	first, seen := m.byColumn[name]
 	switch m.number(ingest.Measure{Unit: measure.Unit}); {
-	case !seen || first.Unit == "" && measure.Stated:
-		m.byColumn[name] = sighting{measure, e.place(entry)}
-	case first.Unit != measure.Unit && (measure.Unit != "" || !first.Stated):
+	case !seen || first.unit == "" && measure.Stated:
+		m.byColumn[name] = sighting{measure.Unit, measure.Stated, ingest.Spot{File: m.file, Line: e.Line(row)}}
+	case first.unit != measure.Unit && (measure.Unit != "" || !first.stated):
 		spell := func(unit string) string {
 			if unit == "" {
 				return "no unit"
@@ -84,8 +96,7 @@ func (m *measures) addUnit(e *entries, entry int32, measure ingest.Measure) *pro
 			return "the unit " + problem.Quote(unit)
 		}
 		return problem.BadData("column %s: this value has %s, and the one at %s has %s", problem.Quote(name), spell(measure.Unit),
-			first.place,
-			spell(first.Unit)).At(e.place(entry)).WithHint("correct the value, or give the whole column one unit")
+			first.place, spell(first.unit)).At(e.place(entry)).WithHint("correct the value, or give the whole column one unit")
 	}
 	return nil
 }

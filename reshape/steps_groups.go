@@ -57,7 +57,7 @@ func (s subtract) apply(p *pass, record *Applied) *problem.Error {
 	own := g.newStatistic()
 	copy(own.Cells, g.Align(tensor.Axes{{Name: axis.Name, Labels: control}}).Cells)
 	switch {
-	case observed(own.Cells) > 0:
+	case observed(own.Cells, 1) > 0:
 		record.Shift, record.Dropped = own, control
 	case measure:
 		return problem.BadData("axis %s has no values for %s; the nearest label is %s", problem.Quote(axis.Name), problem.Quote(s.control),

@@ -13,6 +13,9 @@ import (
 
 // Trim removes the space around a name or label, the invisible kinds included, and makes a no-break space a plain one.
 func Trim(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return strings.TrimSpace(text)
+	}
 	text = strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
 	return norm.NFC.String(strings.ReplaceAll(text, "\u00a0", " "))
 }

@@ -76,6 +76,14 @@ func (b *Batch) Line(row int) int64 {
 // Place names a row for an error.
 func (b *Batch) Place(row int) string { return b.File.Place(b.Line(row)) }
 
+// Spot is a row of a file. It is cheaper to keep than the text of its place.
+type Spot struct {
+	File *File
+	Line int64
+}
+
+func (s Spot) String() string { return s.File.Place(s.Line) }
+
 // Explain turns a fault into an error.
 func (b *Batch) Explain(f Fault) error {
 	width := len(b.ValueNames)

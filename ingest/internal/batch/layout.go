@@ -159,8 +159,9 @@ func (l *Layout) notUnique(name string, places []int) *problem.Error {
 // disagrees with that of another.
 func (r Request) Settle(l *Layout, empty func(column int) bool) *problem.Error {
 	if v := r.Query.Values; v != nil && v.From+v.To != "" {
+		file := new(r.File)
 		for i, column := range slices.Concat(l.ValueColumns, l.Unused) {
-			if err := r.Spans.check(r.File, l.Names[column], i < len(l.ValueColumns)); err != nil {
+			if err := r.Spans.check(file, l.Names[column], i < len(l.ValueColumns)); err != nil {
 				return err
 			}
 		}

@@ -48,23 +48,23 @@ type Spans struct {
 }
 
 type sighting struct {
-	file  string
+	file  *File
 	taken bool
 }
 
 // check refuses a column that holds values in one file, and would be passed over in another.
-func (s *Spans) check(f File, name string, taken bool) *problem.Error {
+func (s *Spans) check(f *File, name string, taken bool) *problem.Error {
 	if s.seen == nil {
 		s.seen = map[string]sighting{}
 	}
 	before, known := s.seen[label.Fold(name)]
 	if !known {
-		s.seen[label.Fold(name)] = sighting{f.String(), taken}
+		s.seen[label.Fold(name)] = sighting{f, taken}
 	}
 	if !known || before.taken == taken {
 		return nil
 	}
-	inside, outside := before.file, f.String()
+	inside, outside := before.file, f
 	if taken {
 		inside, outside = outside, inside
 	}

@@ -26,7 +26,8 @@ func Scan(ctx context.Context, r batch.Request, visit batch.Visitor) error {
 	if err != nil {
 		return err
 	}
-	depth := min(2*r.Threads+1, 16)
+	const columnsAtOnce = 400_000 // each worker holds a row's cells
+	depth := max(2, min(2*r.Threads+1, 16, columnsAtOnce/len(t.Names)))
 	idle, queued := make(chan *worker, depth), make(chan *worker, depth)
 	for stream := range depth {
 		idle <- &worker{table: t, stream: stream, done: make(chan *problem.Error, 1)}

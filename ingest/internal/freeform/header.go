@@ -63,8 +63,11 @@ func findHeader(r batch.Request, heads []Head) candidate {
 	if len(all) > 1 && !nearest.plausible() {
 		nearest = all[1].guess(r)
 	}
-	fewest := len(nearest.header(r).Lacks(names))
-	for i := 0; i < 2*len(all) && len(names) > 0; i++ {
+	if len(names) == 0 {
+		return nearest
+	}
+	found, fewest := nearest, len(names)+1
+	for i := range 2 * len(all) {
 		c := all[i/2]
 		if i%2 == 1 && len(c.rows) < 2*sampleRows {
 			continue
@@ -76,8 +79,11 @@ func findHeader(r batch.Request, heads []Head) candidate {
 			return c
 		}
 		if lacking < fewest {
-			nearest, fewest = c, lacking
+			found, fewest = c, lacking
 		}
+	}
+	if fewest < len(nearest.header(r).Lacks(names)) {
+		return found
 	}
 	return nearest
 }

@@ -83,7 +83,7 @@ func (c *candidate) open(r batch.Request) (*Table, *problem.Error) {
 	}
 	t := &Table{
 		Layout: l, Separator: c.Separator, Line: c.rows[c.to-1].Line, request: r,
-		header: c.rows[c.from:c.to], titles: nonBlank(c.rows[:c.from], c.from),
+		header: slices.Clone(c.rows[c.from:c.to]), titles: nonBlank(c.rows[:c.from], c.from),
 	}
 	t.learnNumbers(c.Head)
 	t.learnColumns(c.sample(len(l.Names)))

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 var (
@@ -38,7 +40,10 @@ func (p *Parser) readAsWritten(field string, refusal *Cause) (v float64, unit st
 		v, cause = p.beyond(parts[1]+parts[2], math.NaN())
 		return v, "", cause
 	}
-	parts := qualified.FindStringSubmatch(field)
+	var parts []string
+	if first, _ := utf8.DecodeRuneInString(field); !unicode.IsLetter(first) { // spares labels the search
+		parts = qualified.FindStringSubmatch(field)
+	}
 	switch {
 	case p.Typed && strings.HasPrefix(field, "="):
 		return math.NaN(), "", formula

@@ -73,8 +73,9 @@ func open(f batch.File) (*book, error) {
 	for _, part := range b.Pkg.Range {
 		if text, ok := part.([]byte); ok && bytes.Contains(text, []byte("sheetData")) {
 			b.tagged = b.tagged || bytes.Contains(text, []byte(` t="b"`))
-			b.resultless = b.resultless || bytes.Contains(text, []byte(noResult[0]))
-			b.uncached = b.uncached || slices.ContainsFunc(noResult, func(form string) bool { return bytes.Contains(text, []byte(form)) })
+			if holds := func(form string) bool { return bytes.Contains(text, []byte(form)) }; holds("f>") {
+				b.resultless, b.uncached = b.resultless || holds(noResult[0]), b.uncached || slices.ContainsFunc(noResult, holds)
+			}
 			if bytes.Contains(text, []byte("sheetData>")) && !sheetEnd.Match(text[max(0, len(text)-64):]) {
 				return nil, io.ErrUnexpectedEOF
 			}
