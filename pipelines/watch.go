@@ -70,13 +70,16 @@ func (a watching) plan(data *diagnose.Data) (*plan, error) {
 	if err := a.checkRunOrder(axes[axes.Mode(opts.Axis)]); err != nil {
 		return nil, err
 	}
-	return &plan{perCell: 160, conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
+	conclude := func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
 		opts := opts
 		opts.Threads = threads
 		found, err := watch.Run(ctx, data.Tensor, opts)
-		watched := diagnose.Watched{Result: found, Unit: cmp.Or(data.Unit, p.Reshape.Value), Metrics: p.Ingest.Format != ""}
-		return watched, decompose.Seconds{}, err
-	}}, nil
+		unit := cmp.Or(data.Unit, p.Reshape.Value)
+		return diagnose.Watched{Result: found, Unit: unit, Metrics: p.Ingest.Format != ""}, decompose.Seconds{}, err
+	}
+	const perCellStudied = 170
+	runs := len(axes[axes.Mode(opts.Axis)].Labels)
+	return &plan{perCell: int64(1 + perCellStudied*min(runs, opts.Window)/runs), conclude: conclude}, nil
 }
 
 var looksLikeHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`).MatchString

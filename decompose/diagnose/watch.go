@@ -107,7 +107,7 @@ func (r Watched) changes() (f Finding) {
 		f.claim("No regression was found as of %s.", r.newest())
 	}
 	if others > 0 {
-		f.claim("%s recent, and not for the worse or no longer so.", english.Plural(others, "other change is", "other changes are"))
+		f.claim("%s.", english.Plural(others, "recent change is not a regression", "recent changes are not regressions"))
 	}
 	f.cite("%d series were tested, over %s.", r.Coverage.Tested, english.Plural(len(r.runs().Labels), "run", ""))
 	if r.Rank > 0 {
@@ -149,8 +149,8 @@ func (r Watched) coverage() (f Finding) {
 	c, reason := r.Coverage, ""
 	switch {
 	case c.Measured == 0 || 2*c.Measured < c.Usual:
-		reason = fmt.Sprintf("%s has only %d of the usual %d values", r.newest(), c.Measured, c.Usual)
-		f.warn(problem.LostCells, "The newest run, %s, has only %d of the usual %d values. Find out why it failed. If the benchmarks "+
+		reason = fmt.Sprintf("run %s has %d of the usual %d values", r.newest(), c.Measured, c.Usual)
+		f.warn(problem.LostCells, "The newest run, %s, has %d of the usual %d values. Find out why it failed. If the benchmarks "+
 			"were removed on purpose, name the run under watch.accept.", r.newest(), c.Measured, c.Usual)
 	case c.Tested == 0 || 2*c.Tested < c.Usual:
 		reason = fmt.Sprintf("only %d of %d series have the %d earlier runs that a test needs", c.Tested, c.Measured, watch.FewestRuns)
@@ -163,7 +163,7 @@ func (r Watched) coverage() (f Finding) {
 		f.untested("The newest run could not be tested in full.")
 	}
 	f.Record = func(d *Diagnostics) {
-		d.unwatched, d.gaps = reason, &gapShare{r.missing(), "the cells of " + r.newest()}
+		d.unwatched, d.gaps = reason, &gapShare{r.missing(), "the cells of run " + r.newest()}
 	}
 	return f
 }

@@ -20,7 +20,7 @@ func (r Watched) section(changes []Change) figure.Section {
 	if len(changes) == 0 {
 		return s
 	}
-	t := figure.Table{Title: "Regressions first, and then from the newest", Head: []string{"Finding", "Since", "What changed"}}
+	t := figure.Table{Title: "All changes, regressions first", Head: []string{"Finding", "Since", "What changed"}}
 	for _, c := range changes[:min(len(changes), mostRows)] {
 		t.Rows = append(t.Rows, []string{c.Course(), c.Since, c.Text})
 	}
@@ -74,12 +74,23 @@ func average(c watch.Change) watch.Series {
 	}
 }
 
+// evenEnough reports whether positions rise without a gap so long that it would squeeze the runs together.
+func evenEnough(xs []float64) bool {
+	const mostGaps = 5 // of the mean length
+	for i := 1; i < len(xs); i++ {
+		if gap := xs[i] - xs[i-1]; gap < 0 || gap > mostGaps*(xs[len(xs)-1]-xs[0])/float64(len(xs)-1) {
+			return false
+		}
+	}
+	return true
+}
+
 func (r Watched) curves(c watch.Change, s watch.Series) figure.Curves {
 	unit, factor := scaled(r.unit(s.Labels), max(math.Abs(s.Before), math.Abs(s.After)))
 	chart := figure.Curves{XTitle: r.runs().Name, YTitle: cmp.Or(unit, "value")}
 	xs, scale := figure.Positions(r.runs())
-	if chart.XScale = scale; xs == nil || scale == figure.Log || !slices.IsSorted(xs) {
-		xs, chart.XScale, chart.XTitle = nil, figure.Whole, r.runs().Name+", counted from "+r.runs().Labels[0]
+	if chart.XScale = scale; xs == nil || scale == figure.Log || !evenEnough(xs) {
+		xs, chart.XScale, chart.XTitle = nil, figure.Whole, "run, counted from "+r.runs().Labels[0]
 		for run := range s.Measured {
 			xs = append(xs, float64(run+1))
 		}

@@ -136,6 +136,13 @@ func (r Watched) example(c watch.Change) string {
 
 func (r Watched) levels(before, after float64, labels []string) string {
 	unit, factor := scaled(r.unit(labels), max(math.Abs(before), math.Abs(after)))
+	if lower, _ := scaled(r.unit(labels), min(before, after)); lower != unit && 0 < min(before, after) && before/after+after/before > 100 {
+		spell := func(v float64) string {
+			unit, factor := scaled("s", v)
+			return digits(v*factor, 3) + " " + unit
+		}
+		return spell(before) + " → " + spell(after)
+	}
 	n := 3
 	for n < 17 && digits(before*factor, n) == digits(after*factor, n) {
 		n++

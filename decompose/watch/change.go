@@ -68,7 +68,7 @@ func central(values []float64) float64 {
 	return math.Exp(logs)
 }
 
-// changes turns the findings into what is reported, with regressions first, and then the newest.
+// changes turns the findings into what is reported, in the order of Result.Changes.
 func (w *watcher) changes(narrow []finding) []Change {
 	all := w.presence()
 	for _, f := range w.wide {
@@ -88,7 +88,9 @@ func (w *watcher) changes(narrow []finding) []Change {
 	for _, f := range narrow {
 		all = append(all, w.describe(f, []int{f.subject})...)
 	}
-	rank := func(c Change) int { return map[bool]int{true: 0, false: 1}[c.Regression] }
+	rank := func(c Change) int {
+		return slices.Index([]bool{c.Regression, c.Kind != Gone && c.Kind != New, c.Kind == Gone, true}, true)
+	}
 	slices.SortStableFunc(all, func(a, b Change) int {
 		return cmp.Or(rank(a)-rank(b), b.Start-a.Start, cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)),
 			slices.Compare(a.Labels, b.Labels), cmp.Compare(a.Kind, b.Kind))

@@ -7,9 +7,21 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/internal/kernel"
 )
 
-// shared is the noise that series have in common: in each run, their loadings times that run's scores.
-type shared struct {
+// shared is the noise that series have in common. Each setup may have noise of its own, so many setups are modelled in parts of
+// a few, which keeps every rank low.
+type shared []*part
+
+func (s shared) rank() (rank int) {
+	for _, p := range s {
+		rank += p.rank
+	}
+	return rank
+}
+
+// part is the shared noise of some setups: in each run, their series's loadings times that run's scores.
+type part struct {
 	rank, setups int
+	series       []int       // their positions among all series; the other lists follow this one
 	loadings     [][]float64 // by series; nil for one that takes no part
 	total, own   []float64   // the scale of each series's noise, with and without the shared part
 	scores       [][]float64 // by component and run, from the last cleaning
@@ -17,17 +29,17 @@ type shared struct {
 
 // predictor estimates the shared noise of one run.
 type predictor struct {
-	*shared
+	*part
 	all, others     *regression
 	right, solution kernel.Matrix // the moment, and then the loadings of one subject, as columns
 	weights         []float64
 	noise, variance []float64 // the estimate for each series, and its variance
 }
 
-func (s *shared) newPredictor(k kernel.Kernel) *predictor {
+func (s *part) newPredictor(k kernel.Kernel) *predictor {
 	n := len(s.loadings)
 	return &predictor{
-		shared: s, all: newRegression(k, s.rank), others: newRegression(k, s.rank),
+		part: s, all: newRegression(k, s.rank), others: newRegression(k, s.rank),
 		right: kernel.NewMatrix(s.rank, 1+s.setups), solution: kernel.NewMatrix(s.rank, 1+s.setups),
 		weights: make([]float64, n), noise: make([]float64, n), variance: make([]float64, n),
 	}
@@ -90,7 +102,7 @@ func (p *predictor) leaveEachOut(residuals []float64, withVariance bool) {
 }
 
 // eachPrediction predicts the shared noise in each of some rows of residuals, side by side.
-func (w *watcher) eachPrediction(s *shared, rows [][]float64, use func(row int, p *predictor)) {
+func (w *watcher) eachPrediction(s *part, rows [][]float64, use func(row int, p *predictor)) {
 	predictors := make([]*predictor, w.pool.Size())
 	w.pool.each(len(rows), len(rows)*len(s.loadings) > 1<<11, func(worker, row int) {
 		if predictors[worker] == nil {
@@ -101,8 +113,8 @@ func (w *watcher) eachPrediction(s *shared, rows [][]float64, use func(row int, 
 	})
 }
 
-// unexplained returns rows of residuals less their shared noise.
-func (w *watcher) unexplained(s *shared, rows [][]float64) [][]float64 {
+// unexplained returns rows of a part's residuals less their shared noise.
+func (w *watcher) unexplained(s *part, rows [][]float64) [][]float64 {
 	rest := make([][]float64, len(rows))
 	for i, row := range rows {
 		rest[i] = slices.Clone(row)
@@ -113,23 +125,37 @@ func (w *watcher) unexplained(s *shared, rows [][]float64) [][]float64 {
 	return rest
 }
 
-// clean takes the shared noise out of the series, given their present levels, and measures the noise that is left.
-func (w *watcher) clean() {
-	p, s := w.narrow, w.shared
-	if s == nil {
-		p.calibrate(nil)
-		return
-	}
-	rows, extra := make([][]float64, p.runs), make([][]float64, len(p.tracks))
-	for run := range rows {
-		rows[run] = make([]float64, len(p.tracks))
-	}
-	p.eachTrack(func(_, i int, t *track) {
-		extra[i] = make([]float64, p.runs)
-		for run, v := range w.history.series[i].logs {
-			rows[run][i] = v - t.level[run]
+// withoutShared returns a value for each series less what the shared noise accounts for.
+func (w *watcher) withoutShared(values []float64) []float64 {
+	rest := slices.Clone(values)
+	for _, s := range w.shared {
+		for j, v := range w.unexplained(s, [][]float64{pick(values, s.series)})[0] {
+			rest[s.series[j]] = v
 		}
-	})
+	}
+	return rest
+}
+
+func pick(values []float64, positions []int) []float64 {
+	picked := make([]float64, len(positions))
+	for j, i := range positions {
+		picked[j] = values[i]
+	}
+	return picked
+}
+
+// remove takes a part's noise out of its tracks, and notes the variance of each estimate.
+func (w *watcher) remove(s *part, variances [][]float64) {
+	p := w.narrow
+	rows := make([][]float64, p.runs)
+	for run := range rows {
+		rows[run] = make([]float64, len(s.series))
+	}
+	for j, i := range s.series {
+		for run, v := range w.history.series[i].logs {
+			rows[run][j] = v - p.tracks[i].level[run]
+		}
+	}
 	s.scores = make([][]float64, s.rank)
 	for r := range s.scores {
 		s.scores[r] = unknown(p.runs)
@@ -140,12 +166,26 @@ func (w *watcher) clean() {
 				s.scores[r][run] = score
 			}
 		}
-		for i, loadings := range s.loadings {
-			if loadings != nil {
-				p.tracks[i].y[run], extra[i][run] = w.history.series[i].logs[run]-found.noise[i], found.variance[i]
+		for j, i := range s.series {
+			if s.loadings[j] != nil {
+				p.tracks[i].y[run], variances[i][run] = w.history.series[i].logs[run]-found.noise[j], found.variance[j]
 			}
 		}
 	})
+}
+
+// clean takes the shared noise out of the series, given their present levels, and measures the noise that is left.
+func (w *watcher) clean() {
+	p := w.narrow
+	if w.shared == nil {
+		p.calibrate(nil)
+		return
+	}
+	extra := make([][]float64, len(p.tracks))
+	p.eachTrack(func(_, i int, _ *track) { extra[i] = make([]float64, p.runs) })
+	for _, s := range w.shared {
+		w.remove(s, extra)
+	}
 	// The scale of a track covers the usual error of a prediction. A run with few subjects has a larger one.
 	p.eachTrack(func(worker, i int, t *track) {
 		usual := 2 * median(extra[i])
@@ -154,7 +194,11 @@ func (w *watcher) clean() {
 		}
 		t.model = p.fitters[worker].fit(t, t.terms)
 	})
-	p.fitted = float64(s.rank) / float64(p.setups)
+	p.fitted = float64(w.shared.rank()) / float64(p.setups)
 	p.calibrate(extra)
-	p.eachTrack(func(_, i int, t *track) { s.own[i] = t.scale })
+	for _, s := range w.shared {
+		for j, i := range s.series {
+			s.own[j] = p.tracks[i].scale
+		}
+	}
 }

@@ -42,11 +42,11 @@ func (s *pursuit) redundancy(g group) float64 {
 }
 
 func (s *pursuit) logLikelihood(t *track, level []float64) (sum float64) {
-	for chunk := range slices.Chunk(span(0, len(level)), 8) {
+	for from := 0; from < len(level); from += 8 {
 		var z [8]float64
-		for i, run := range chunk {
+		for run := from; run < min(from+8, len(level)); run++ {
 			if !missing(t.y[run]) {
-				z[i] = t.residual(level, run)
+				z[run-from] = t.residual(level, run)
 			}
 		}
 		sum += s.panel.tails.logLikelihood(z[:]...)
@@ -75,7 +75,7 @@ func (s *pursuit) logPrior(sh shape, size float64) (prior float64) {
 
 // likeliestShape sets the best trial of each kind against the others, if its test comes near the seed's.
 func (s *pursuit) likeliestShape(g group, seed int) hypothesis {
-	const near = 0.7
+	const near, rivals = 0.7, 0.8
 	z := s.statistic(g, seed)
 	best := s.locate(s.try(g, s.plan.trials[seed].shape))
 	step := best
@@ -89,7 +89,7 @@ func (s *pursuit) likeliestShape(g group, seed int) hypothesis {
 		if rival < 0 || rival == seed {
 			continue
 		}
-		if h := s.try(g, s.plan.trials[rival].shape); kind != Drift || h.merit > near*best.merit {
+		if h := s.try(g, s.plan.trials[rival].shape); kind != Drift || h.merit > rivals*best.merit {
 			h = s.locate(h)
 			if best = likelier(best, h); kind == Step {
 				step = h

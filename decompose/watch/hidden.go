@@ -14,7 +14,11 @@ func (w *watcher) hiddenChanges() []wideFinding {
 	if found := w.uniformChanges(); len(found) > 0 {
 		return found
 	}
-	return w.familyChanges()
+	var found []wideFinding
+	for _, s := range w.shared {
+		found = w.familyChanges(s, found)
+	}
+	return found
 }
 
 // uniformChanges finds shifts of all subjects alike. Where subjects differ in their sensitivity to the shared noise, cleaning
@@ -28,8 +32,8 @@ func (w *watcher) uniformChanges() []wideFinding {
 		for _, i := range members {
 			shift[i] = nudge
 		}
-		left := w.unexplained(w.shared, [][]float64{shift})[0]
-		members = slices.DeleteFunc(members, func(i int) bool { return w.shared.loadings[i] == nil })
+		left := w.withoutShared(shift)
+		members = slices.DeleteFunc(members, func(i int) bool { return left[i] == nudge }) // those take no part in the shared noise
 		clarity := func(i int) float64 { return math.Abs(left[i]) / p.tracks[i].scale }
 		slices.SortStableFunc(members, func(a, b int) int { return cmp.Compare(clarity(b), clarity(a)) })
 		tracks[setup] = unknown(p.runs)
@@ -63,26 +67,26 @@ func (w *watcher) sizeIfAdded(t *track, s shape) float64 {
 	return w.fitters[0].fit(t, append(others, s)).sizeOf(s)
 }
 
-// familyChanges finds changes in the scores of the shared noise. A family of subjects that are noisy together can also change
+// familyChanges adds the changes in the scores of a part's noise. A family of subjects that are noisy together can also change
 // together, and cleaning would take that for more of their noise. The evidence is indirect, so it is used only for what must not
 // be missed: a change for the worse.
-func (w *watcher) familyChanges() (found []wideFinding) {
+func (w *watcher) familyChanges(s *part, found []wideFinding) []wideFinding {
 	const clearly, explained = 3, 0.15
 	p := w.narrow
 	alone := &layout{runs: p.runs, setups: 1, groups: []group{{setups: []int{0}}}}
-	for _, f := range w.searchSummaries(alone, w.shared.scores, [][]shape{nil}, wideShare/2) {
+	for _, f := range w.searchSummaries(alone, s.scores, [][]shape{nil}, wideShare/2/float64(len(w.shared))) {
 		told := slices.ContainsFunc(slices.Concat(w.wide, found), func(known wideFinding) bool { return known.near(f.shape) })
-		if told || f.kind == Spike || f.runs() < 2 || !w.broad(f.subject) {
+		if told || f.kind == Spike || f.runs() < 2 || !s.broad(f.subject) {
 			continue
 		}
 		f.shape = w.snap(f.shape)
 		// A component sets some series against others. The measurements tell which side has moved.
 		sizes, moved := unknown(len(p.tracks)), unknown(len(p.tracks))
-		for _, i := range w.members(span(0, p.setups)) {
-			if t := p.tracks[i]; w.shared.loadings[i] != nil {
-				t.y, t.scale = w.history.series[i].logs, w.shared.total[i]
+		for j, i := range s.series {
+			if t := p.tracks[i]; s.loadings[j] != nil {
+				t.y, t.scale = w.history.series[i].logs, s.total[j]
 				t.noise = slices.Repeat([]float64{t.scale}, p.runs)
-				if sizes[i] = w.sizeIfAdded(&t, f.shape); f.size*w.shared.loadings[i][f.subject]/sizes[i] > explained {
+				if sizes[i] = w.sizeIfAdded(&t, f.shape); f.size*s.loadings[j][f.subject]/sizes[i] > explained {
 					moved[i] = sizes[i] / t.standardError(f.shape)
 				}
 			}
@@ -107,11 +111,11 @@ func (w *watcher) snap(s shape) shape {
 }
 
 // broad reports whether a component is a large part of the noise of several subjects.
-func (w *watcher) broad(component int) bool {
+func (s *part) broad(component int) bool {
 	var subjects []int
-	for i, loadings := range w.shared.loadings {
-		if loadings != nil && math.Abs(loadings[component]) > w.shared.own[i]/2 {
-			subjects = append(subjects, i/w.shared.setups)
+	for i, loadings := range s.loadings {
+		if loadings != nil && math.Abs(loadings[component]) > s.own[i]/2 {
+			subjects = append(subjects, i/s.setups)
 		}
 	}
 	return len(slices.Compact(subjects)) > fewestSubjects

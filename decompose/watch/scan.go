@@ -20,14 +20,14 @@ type trial struct {
 // longestSpike is the most runs that a spike lasts. What stays longer is a step, and another when it ends.
 const longestSpike = 10
 
-// trials shares the false alarms among the shapes. Most go to regressions, and the largest share to one in the newest run,
+// trials shares the false alarms among the shapes. Most go to regressions, and the largest shares to the newest,
 // where the evidence is thinnest. Shapes that overlap tend to fail together, which is why the shares add up to more than 1.
 func trials(runs, recent int) (all []trial) {
-	const newest, steps, drifts, spikes, better, old = 0.3, 1.2, 0.35, 0.15, 0.01, 0.06
+	const newest, steps, drifts, spikes, better, old = 0.3, 1.8, 0.35, 0.15, 0.01, 0.06
 	recent = min(recent, runs)
 	add := func(s shape, worse, better float64) { all = append(all, trial{s, [2]float64{better, worse}}) }
 	for start := 1; start < runs; start++ {
-		step, share := shape{Step, start, runs}, steps/float64(max(recent-1, 1))
+		step, share := shape{Step, start, runs}, steps/math.Sqrt(float64(runs-start))/max(2*math.Sqrt(float64(recent))-2.3, 2)
 		switch {
 		case step.runs() == 1:
 			add(step, newest, better*newest)

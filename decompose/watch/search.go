@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -97,18 +96,25 @@ type test struct {
 // strongest returns the significant test whose scores are furthest past their limit.
 func (s *pursuit) strongest() (_ test, significant bool) {
 	const near, mostTries = 0.65, 6
-	var tests []test
+	tests := make([]test, 0, mostTries+1)
+	offer := func(t test) {
+		at := len(tests)
+		for at > 0 && tests[at-1].z/tests[at-1].limit < t.z/t.limit {
+			at--
+		}
+		tests = slices.Insert(tests, at, t)
+		tests = tests[:min(len(tests), mostTries)]
+	}
 	for _, g := range s.panel.groups {
 		for i, limits := range s.plan.limits[g.family] {
 			if z := s.statistic(g, i); z > near*limits[1] {
-				tests = append(tests, test{g, i, z, limits[1]})
+				offer(test{g, i, z, limits[1]})
 			} else if z < -near*limits[0] {
-				tests = append(tests, test{g, i, z, -limits[0]})
+				offer(test{g, i, z, -limits[0]})
 			}
 		}
 	}
-	slices.SortStableFunc(tests, func(a, b test) int { return cmp.Compare(b.z/b.limit, a.z/a.limit) })
-	for _, t := range tests[:min(len(tests), mostTries)] {
+	for _, t := range tests {
 		if s.passes(t) {
 			return t, true
 		}

@@ -17,13 +17,13 @@ type jitter struct {
 	setups int
 }
 
-func newJitter(p *panel) jitter {
-	j := jitter{setups: p.setups}
-	last := slices.Repeat([]int{-1}, p.setups) // the latest run of each setup
+func newJitter(p *panel, series []int, setups int) jitter {
+	j := jitter{setups: setups}
+	last := slices.Repeat([]int{-1}, setups) // the latest run of each setup
 	for run := range p.runs {
-		row, next := unknown(len(p.tracks)), slices.Clone(last)
-		for i := range p.tracks {
-			if t, setup := &p.tracks[i], i%p.setups; t.testable() && t.grain == noisy && !missing(t.y[run]) {
+		row, next := unknown(len(series)), slices.Clone(last)
+		for i, position := range series {
+			if t, setup := &p.tracks[position], i%setups; t.testable() && t.grain == noisy && !missing(t.y[run]) {
 				if next[setup] = run; last[setup] >= 0 {
 					row[i] = (t.y[run] - t.y[last[setup]]) / math.Sqrt2
 				}
@@ -66,10 +66,22 @@ func scales(rows [][]float64) []float64 {
 }
 
 // learnShared fits the noise that the series share. It returns nil if there is none to speak of.
-func (w *watcher) learnShared(p *panel) *shared {
+func (w *watcher) learnShared(p *panel) (found shared) {
+	const mostSetups = 6
+	parts := (p.setups + mostSetups - 1) / mostSetups
+	for i := 0; i < parts && w.history.pooled && p.subjects() >= fewestSubjects; i++ {
+		setups := span(i*p.setups/parts, (i+1)*p.setups/parts)
+		series := w.history.seriesOf(span(0, p.subjects()), setups)
+		if s := w.learnPart(newJitter(p, series, len(setups))); s != nil {
+			s.series, found = series, append(found, s)
+		}
+	}
+	return found
+}
+
+func (w *watcher) learnPart(j jitter) *part {
 	const enoughSeries, enoughSubjects, outlier = 400, 30, 4
-	j := newJitter(p)
-	if !w.history.pooled || p.subjects() < fewestSubjects || len(j.rows) < 2*FewestRuns {
+	if len(j.rows) < 2*FewestRuns {
 		return nil
 	}
 	rank, own := w.chooseRank(j.sample(max(enoughSeries/j.setups, enoughSubjects)))
@@ -90,7 +102,7 @@ func (w *watcher) learnShared(p *panel) *shared {
 			}
 		}
 	}
-	return w.fitShared(j.rows, j.setups, rank, total, own)
+	return w.fitPart(j.rows, j.setups, rank, total, own)
 }
 
 // heldOut returns each row less the shared noise that a fit of other rows finds in it.
@@ -107,7 +119,7 @@ func (w *watcher) heldOut(j jitter, rank int, total, own []float64) [][]float64 
 				seen = append(seen, row)
 			}
 		}
-		for i, row := range w.unexplained(w.fitShared(seen, j.setups, rank, total, own), unseen) {
+		for i, row := range w.unexplained(w.fitPart(seen, j.setups, rank, total, own), unseen) {
 			rest[places[i]] = row
 		}
 	}
@@ -146,8 +158,8 @@ func (w *watcher) chooseRank(j jitter) (best int, own []float64) {
 	return best, own
 }
 
-// fitShared fits a robust CP model to rows of jitter. It returns nil if they hold nothing to fit.
-func (w *watcher) fitShared(rows [][]float64, setups, rank int, total, own []float64) *shared {
+// fitPart fits a robust CP model to rows of jitter. It returns nil if they hold nothing to fit.
+func (w *watcher) fitPart(rows [][]float64, setups, rank int, total, own []float64) *part {
 	const rounds, reach, sweeps = 3, 2.5, 15
 	// Dividing by a product of one factor for each axis keeps the tensor's CP form.
 	units := slices.Clone(own)
@@ -178,7 +190,7 @@ func (w *watcher) fitShared(rows [][]float64, setups, rank int, total, own []flo
 		opts.From, limits = &fit.Model, own
 		fit.Reconstruct(model, 0)
 	}
-	return newShared(opts.From, units, total, own, rows)
+	return newPart(opts.From, units, total, own, rows)
 }
 
 // tempered joins the rows, and scales down any that is far larger than the others, so that no single run earns a component.
@@ -198,8 +210,8 @@ func tempered(rows [][]float64, total []float64) (values []float64) {
 	return values
 }
 
-// newShared turns a CP model into loadings whose scores are uncorrelated and have unit variance.
-func newShared(m *decompose.Model, units, total, own []float64, rows [][]float64) *shared {
+// newPart turns a CP model into loadings whose scores are uncorrelated and have unit variance.
+func newPart(m *decompose.Model, units, total, own []float64, rows [][]float64) *part {
 	const runsPerLoading = 3
 	rank, setups := m.Rank(), m.Shape()[2]
 	scores := mat.NewDense(len(rows), rank, nil)
@@ -217,7 +229,7 @@ func newShared(m *decompose.Model, units, total, own []float64, rows [][]float64
 	svd.VTo(&root)
 	root.Mul(mat.NewDiagDense(rank, svd.Values(nil)), mat.DenseCopyOf(root.T()))
 
-	s := &shared{rank: rank, setups: setups, total: total, own: own, loadings: make([][]float64, len(units))}
+	s := &part{rank: rank, setups: setups, total: total, own: own, loadings: make([][]float64, len(units))}
 	product := make([]float64, rank)
 	for i, unit := range units {
 		seen := 0

@@ -27,7 +27,7 @@ import (
 const FewestRuns = 5
 
 // falseAlarms is about the share of unchanged histories that get a finding in some series. Wide changes add a share of it.
-const falseAlarms, wideShare = 0.008, 0.13
+const falseAlarms, wideShare = 0.008, 0.2
 
 // Result is what a watch found.
 type Result struct {
@@ -35,7 +35,7 @@ type Result struct {
 	Axes     tensor.Axes // with only the runs that were studied
 	Mode     int         // of the runs
 	Subjects int         // the mode whose labels share their noise, such as benchmarks
-	Changes  []Change    // regressions first, and then from the newest
+	Changes  []Change    // regressions, other changes of level, gone and new; each from the newest
 	Coverage Coverage
 
 	Rank int // of the shared noise
@@ -67,7 +67,7 @@ type watcher struct {
 	accepted []bool // by run
 	trials   []trial
 	narrow   *panel // a track for each series
-	shared   *shared
+	shared   shared
 	wide     []wideFinding
 }
 
@@ -131,8 +131,12 @@ func (w *watcher) find(r *Result) []finding {
 	plan := p.newPlan(w.trials, falseAlarms)
 	plan.final = true
 	found := w.search(p, plan, w.wideTerms())
+	if crowds := w.crowds(found); len(crowds) > 0 {
+		w.wide = append(w.wide, crowds...)
+		found = w.search(p, plan, w.wideTerms())
+	}
 	if r.OwnNoise = p.typicalNoise(); w.shared != nil {
-		r.Rank = w.shared.rank
+		r.Rank = w.shared.rank()
 	}
 	return found
 }
@@ -154,9 +158,10 @@ func (w *watcher) lenientPlan(p *panel) *plan {
 
 // lasting returns the trials of changes that are too long to be taken for outliers.
 func lasting(all []trial) (kept []trial) {
+	share := min(0.02, 6/float64(len(all)))
 	for _, t := range all {
 		if t.runs() >= 3 {
-			kept = append(kept, trial{t.shape, [2]float64{0.02, 0.02}})
+			kept = append(kept, trial{t.shape, [2]float64{share, share}})
 		}
 	}
 	return kept

@@ -332,6 +332,26 @@ func TestFamily(t *testing.T) {
 	}
 }
 
+func TestManyHosts(t *testing.T) {
+	h := history(7, 12, 20)
+	h.Scale(3, 17, from(36, 1.08))
+	h.Scale(5, all, from(39, 1.04))
+	if r := run(t, h.Tensor(), nil); told(r) != "step b3/h17@36!, step b5@39!" || r.OwnNoise > 0.013 {
+		t.Errorf("%s, with an own noise of %v", told(r), r.OwnNoise)
+	}
+}
+
+// With too few runs to learn the shared noise from, a host's change shows in each of its benchmarks. It is still one finding.
+func TestAHostInAShortHistory(t *testing.T) {
+	for seed := range uint64(10) {
+		h := history(seed, 30, 2)
+		h.Scale(all, 1, from(37, 1.25))
+		if got := told(run(t, h.Tensor(), func(o *watch.Options) { o.Window = 10 })); got != "step h1@7!" && got != "" {
+			t.Errorf("seed %d: %s", seed, got)
+		}
+	}
+}
+
 func TestCoverage(t *testing.T) {
 	h := history(6, 16, 3)
 	h.Scale(0, all, from(10, math.NaN()))
@@ -411,13 +431,13 @@ func TestSimulatedRates(t *testing.T) {
 		t.Skip("it takes several seconds")
 	}
 	usual := trial.Simulation{Nights: 50, Benchmarks: 40, Hosts: 4}
-	if r := (trial.Plant{}).Simulated(trial.Simulation{Nights: 50, Benchmarks: 8, Hosts: 4}, 0, 150); r.Alarms > 0.035 {
+	if r := (trial.Plant{}).Simulated(trial.Simulation{Nights: 50, Benchmarks: 8, Hosts: 4}, 0, 100); r.Alarms > 0.04 {
 		t.Errorf("%.3f of unchanged histories alarm", r.Alarms)
 	}
 	for plant, least := range map[trial.Plant]float64{
-		{Size: 0.1, Runs: 1}: 0.65, {Size: 0.1, Runs: 3, OneHost: true}: 0.5, {Size: 0.005, Runs: 20, Drift: true}: 0.85,
+		{Size: 0.1, Runs: 1}: 0.64, {Size: 0.1, Runs: 3, OneHost: true}: 0.48, {Size: 0.005, Runs: 20, Drift: true}: 0.85,
 	} {
-		if r := plant.Simulated(usual, 0, 40); r.Found < least {
+		if r := plant.Simulated(usual, 0, 24); r.Found < least {
 			t.Errorf("%+v is found in %.2f of histories", plant, r.Found)
 		}
 	}

@@ -9,15 +9,16 @@ import (
 
 // watch adds the regressions and the other recent changes.
 func (s *Summary) watch(w *diagnose.WatchSummary, changes []diagnose.Change) {
-	const mostLines = 15
+	const mostRegressions, mostOfAnotherCourse = 15, 4
 	s.Line("watch", "%s series tested over %s, up to %s", humanize.Comma(int64(w.Tested)), english.Plural(w.Runs, "run", ""), w.Newest)
-	shown, older := 0, 0
+	shown, older, lines := 0, 0, map[string]int{}
 	for _, c := range changes {
 		switch {
 		case !c.Recent:
 			older++
-		case shown < mostLines:
+		case lines[c.Course()] < mostOfAnotherCourse || c.Regression && shown < mostRegressions:
 			s.Line(c.Course(), "%s", c.Text)
+			lines[c.Course()]++
 			shown++
 		}
 	}
