@@ -137,7 +137,8 @@ func TestExamplesRun(t *testing.T) {
 		check(t, err)
 		o, err := p.Run(t.Context(), pipelines.RunOptions{Force: true})
 		check(t, err)
-		if (len(o.Unmet()) > 0) != strings.HasSuffix(path, "tonight.yaml") || o.Fit.Degenerate {
+		regressed := o.Watch != nil || strings.HasSuffix(path, "tonight.yaml")
+		if (len(o.Unmet()) > 0) != regressed || o.Fit != nil && o.Fit.Degenerate {
 			t.Errorf("%s: %v, %v", path, o.Unmet(), o.Warnings)
 		}
 	}

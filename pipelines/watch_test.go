@@ -3,6 +3,7 @@ package pipelines_test
 import (
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -209,5 +210,69 @@ func TestAWatchIsNoModel(t *testing.T) {
 	for _, section := range []string{"{rank: 1, follow: " + result + "}", "{method: project, axis: night, model: " + result + "}"} {
 		_, err := try(t, pipelines.RunOptions{}, dir, watchNights, "watch=", "require=", "decompose="+section, "export.dir=other")
 		refused(t, err, problem.Data, "result of a watch|no model")
+	}
+}
+
+// The example's history was measured, and Join really is slower in its last three runs.
+func TestTheNightlyExampleNamesJoinAlone(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS("examples/nightly")))
+	pipeline := testkit.Read(t, dir)["pipeline.yaml"]
+	page, err := os.ReadFile(testkit.Repository("docs", "nightly.md"))
+	check(t, err)
+	_, settings, _ := strings.Cut(pipeline, "\ningest:")
+	o := run(t, dir, pipeline)
+	if len(o.Changes) != 1 || len(o.Unmet()) != 1 || !strings.HasPrefix(o.Changes[0].Text, "Join is 3") || o.Changes[0].Since != "38" {
+		t.Fatalf("%+v", o.Changes)
+	}
+	for _, shown := range []string{settings, o.Changes[0].Text} {
+		if !strings.Contains(string(page), shown) {
+			t.Errorf("the page does not show %s", shown)
+		}
+	}
+	o = run(t, dir, pipeline, "reshape.where=", "reshape.axes=[run, benchmark, metric]")
+	if o.Watch.Regressions != 1 || !strings.Contains(o.Changes[0].Text, "slower in time since 38 (5") {
+		t.Errorf("with all metrics: %+v", o.Changes)
+	}
+	if o = run(t, dir, pipeline, "reshape.where.run={max: 37}"); len(o.Unmet()) > 0 {
+		t.Errorf("before the change: %v", o.Unmet())
+	}
+	files{"bench/41.txt": "FAIL\tsuite [build failed]\n"}.In(t, dir)
+	if o = run(t, dir, pipeline, "watch.accept=38"); len(o.Unmet()) != 1 || !slices.Contains(codes(o.Warnings), "lost_cells") {
+		t.Errorf("after a run that failed to build: %v, %v", o.Unmet(), o.Warnings)
+	}
+}
+
+func TestAThroughputIsWorseWhenLower(t *testing.T) {
+	random, history := testkit.Random(7), files{}
+	for run := range 20 {
+		ns := 1000 * math.Exp(0.005*random.NormFloat64()) * when("", "", 18, 19, 1.25)(run, "", "")
+		history[fmt.Sprint(run, ".txt")] = fmt.Sprintf("BenchmarkRead-2 100 %.1f ns/op %.2f MB/s\n", ns, 1e6/ns)
+	}
+	const pipeline = "ingest: {path: '{run}.txt', format: go}\nreshape: {axes: [run, benchmark, metric], value: value}\nwatch: {axis: run}"
+	dir := history.In(t, t.TempDir())
+	o := run(t, dir, pipeline)
+	if o.Watch.Regressions != 2 || !strings.Contains(o.Changes[1].Text, "20% lower") {
+		t.Fatalf("%+v", o.Changes)
+	}
+	alone := run(t, dir, pipeline, "reshape.axes=[run, benchmark]", "reshape.where.metric="+o.Changes[1].Labels["metric"])
+	if alone.Watch.Regressions != 1 || !strings.Contains(alone.Changes[0].Text, "20% lower") {
+		t.Errorf("%+v", alone.Changes)
+	}
+}
+
+func TestRealHistories(t *testing.T) {
+	paths, _ := filepath.Glob(testkit.Repository("..", "shared", "studies", "histories", "*.yaml"))
+	if len(paths) == 0 {
+		t.Skip("the shared histories are not there")
+	}
+	for _, path := range paths {
+		p, err := pipelines.Load(path, "export.dir="+t.TempDir())
+		check(t, err)
+		o, err := p.Run(t.Context(), pipelines.RunOptions{})
+		check(t, err)
+		if w := o.Watch; w.Runs != 60 || w.Tested < 20 || w.OwnNoise > w.Noise/2 {
+			t.Errorf("%s: %+v", path, w)
+		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package examples holds runnable pipelines, one to a folder. Only the compressor profile is measured;
-// the other data is simulated.
+// Package examples holds runnable pipelines, one to a folder. The compressor profile and the nightly example's
+// bench folder were measured; the other data is simulated.
 package examples
 
 import "embed"
