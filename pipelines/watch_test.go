@@ -79,7 +79,8 @@ $`) // the geometric mean of 80, 160 and 240 is 145
 	if again := run(t, dir, watchNights, "export.report=true"); !again.Skipped || !slices.Equal(again.Unmet(), o.Unmet()) {
 		t.Errorf("the next run gives %+v", again)
 	}
-	if accepted := run(t, dir, watchNights, "watch.accept=2025-03-29"); len(accepted.Unmet()) > 0 || accepted.Verdict.Level != problem.Sound {
+	accepted := run(t, dir, watchNights, "watch.accept=2025-03-29")
+	if len(accepted.Unmet()) > 0 || accepted.Verdict.Level != problem.Sound {
 		t.Errorf("once it is accepted: %v", accepted.Verdict)
 	}
 }

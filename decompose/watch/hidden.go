@@ -21,10 +21,13 @@ func (w *watcher) hiddenChanges() []wideFinding {
 	return found
 }
 
+// fewestForUniform is how many subjects it takes to tell a shift of all alike from the shared noise.
+const fewestForUniform = 12
+
 // uniformChanges finds shifts of all subjects alike. Where subjects differ in their sensitivity to the shared noise, cleaning
 // leaves a known trace of such a shift, even of one that is small beside that noise.
 func (w *watcher) uniformChanges() []wideFinding {
-	const fewest, nudge = 12, 1e-6
+	const nudge = 1e-6
 	p := w.narrow
 	tracks, traces := make([][]float64, p.setups), unknown(len(p.tracks))
 	for setup := range tracks {
@@ -37,7 +40,7 @@ func (w *watcher) uniformChanges() []wideFinding {
 		clarity := func(i int) float64 { return math.Abs(left[i]) / p.tracks[i].scale }
 		slices.SortStableFunc(members, func(a, b int) int { return cmp.Compare(clarity(b), clarity(a)) })
 		tracks[setup] = unknown(p.runs)
-		for run := 0; run < p.runs && len(members) >= fewest; run++ {
+		for run := 0; run < p.runs && len(members) >= fewestForUniform; run++ {
 			var shifts []float64
 			for _, i := range members[:len(members)/2] {
 				traces[i] = left[i] / nudge
@@ -48,14 +51,66 @@ func (w *watcher) uniformChanges() []wideFinding {
 			}
 		}
 	}
-	// A shift must account for most of what the series show, and not just tip their median.
+	// A shift must be news. It must also account for most of what the series show, and not just tip their median.
 	return slices.DeleteFunc(w.searchSummaries(p.layout, tracks, w.wideTerms(), wideShare/4), func(f wideFinding) bool {
+		if slices.ContainsFunc(w.wide, func(known wideFinding) bool { return known.near(f.shape) && slices.Equal(known.setups, f.setups) }) {
+			return true
+		}
 		var shifts []float64
 		for _, i := range w.members(f.setups) {
 			shifts = append(shifts, w.sizeIfAdded(&p.tracks[i], f.shape)/traces[i])
 		}
 		return !(spread(shifts, f.size) < 0.75*math.Abs(f.size))
 	})
+}
+
+// netOf returns the sizes of a change less a shift of all alike, and less what the shared noise accounts for.
+func (w *watcher) netOf(sizes []float64, shift float64) []float64 {
+	rest := slices.Clone(sizes)
+	for i := range rest {
+		rest[i] -= shift
+	}
+	return w.withoutShared(rest)
+}
+
+// maskedShift finds out whether the shared noise happened to run against a change. Its sizes are then a larger shift, alike for
+// all, less a multiple of each series's sensitivity. Otherwise it returns NaN. The sign of rough gives the direction.
+func (w *watcher) maskedShift(sizes []float64, rough float64) float64 {
+	const steps, clearly = 24, 0.6
+	best, center := math.NaN(), typical(sizes)
+	if len(observed(sizes)) < fewestForUniform {
+		return best
+	}
+	// What remains is nearly linear in the shift, so two shifts give it for all.
+	reach := math.Copysign(max(2*math.Abs(rough), 3*spread(sizes, center)), rough)
+	near, far, rest := w.netOf(sizes, center), w.netOf(sizes, center+reach), make([]float64, len(sizes))
+	for step, least := 1.0, clearly*spread(near, 0); step <= steps; step++ {
+		for i := range rest {
+			rest[i] = near[i] + (far[i]-near[i])*step/steps
+		}
+		if scatter := spread(rest, 0); scatter < least {
+			best, least = center+reach*step/steps, scatter
+		}
+	}
+	return best
+}
+
+// unmask gives a wide change its full size in the levels of one setup.
+func (w *watcher) unmask(f wideFinding, setup int) {
+	sizes := w.sizes(finding{shape: f.shape, setups: []int{setup}})
+	shift := w.maskedShift(sizes, f.size)
+	if missing(shift) {
+		return
+	}
+	for i, own := range w.netOf(sizes, shift) {
+		if t := &w.narrow.tracks[i]; !missing(own) {
+			more := shift + own - sizes[i]
+			t.sizes[slices.Index(t.terms, f.shape)] += more
+			for run := range t.level {
+				t.level[run] += more * f.at(run)
+			}
+		}
+	}
 }
 
 // sizeIfAdded returns the size that a change would have in a track, or NaN if the track cannot tell.

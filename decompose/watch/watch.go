@@ -116,11 +116,27 @@ func (w *watcher) find(r *Result) []finding {
 	}
 	w.settleLevels()
 	w.clean()
-	if more := w.hiddenChanges(); len(more) > 0 {
-		w.narrow, w.wide = w.newPanel(&h.layout, h.logs()), append(w.wide, more...)
+	w.addWide(w.hiddenChanges())
+	found := w.searchNarrow()
+	if crowds := w.crowds(found); len(crowds) > 0 {
+		w.addWide(crowds)
+		found = w.searchNarrow()
+	}
+	r.OwnNoise, r.Rank = w.narrow.typicalNoise(), w.shared.rank()
+	return found
+}
+
+// addWide starts again from the series as measured, if there are more wide changes to allow for.
+func (w *watcher) addWide(more []wideFinding) {
+	if len(more) > 0 {
+		w.narrow, w.wide = w.newPanel(&w.history.layout, w.history.logs()), append(w.wide, more...)
 		w.settleLevels()
 		w.clean()
 	}
+}
+
+// searchNarrow finds the changes of single subjects in the cleaned series.
+func (w *watcher) searchNarrow() []finding {
 	// A change that is not yet known would pass for noise, and so hide itself. Around a running median it does not.
 	p := w.narrow
 	p.eachTrack(func(_, _ int, t *track) { t.smooth() })
@@ -130,15 +146,7 @@ func (w *watcher) find(r *Result) []finding {
 
 	plan := p.newPlan(w.trials, falseAlarms)
 	plan.final = true
-	found := w.search(p, plan, w.wideTerms())
-	if crowds := w.crowds(found); len(crowds) > 0 {
-		w.wide = append(w.wide, crowds...)
-		found = w.search(p, plan, w.wideTerms())
-	}
-	if r.OwnNoise = p.typicalNoise(); w.shared != nil {
-		r.Rank = w.shared.rank()
-	}
-	return found
+	return w.search(p, plan, w.wideTerms())
 }
 
 // settleLevels finds the changes that are plain in the series as measured, and drops the wide changes that they explain.
@@ -147,6 +155,13 @@ func (w *watcher) settleLevels() {
 	for known := -1; known != len(w.wide); {
 		known = len(w.wide)
 		w.search(w.narrow, w.narrow.newPlan(lasting(w.trials), beyondDoubt), w.wideTerms())
+		for _, f := range w.wide {
+			for _, setup := range f.setups {
+				if f.family == nil && f.kind != Spike {
+					w.unmask(f, setup)
+				}
+			}
+		}
 		w.wide = slices.DeleteFunc(w.wide, w.unconfirmed)
 	}
 }

@@ -352,6 +352,17 @@ func TestAHostInAShortHistory(t *testing.T) {
 	}
 }
 
+// On these hosts a night's noise is half as large as the change, and may run against it in the more sensitive benchmarks.
+func TestANoisyHostIsToldOnce(t *testing.T) {
+	for _, seed := range []uint64{5, 9, 13, 31} {
+		h := trial.Simulation{Nights: 50, Benchmarks: 40, Hosts: 4, Sensitive: true}.Draw(seed)
+		h.Scale(all, 1, trial.During(45, 50, 1.15))
+		if r := trial.Watch(h.Tensor()); told(r) != "step h1@45!" || math.Abs(r.Changes[0].Change-0.15) > 0.03 {
+			t.Errorf("seed %d: %s", seed, told(r))
+		}
+	}
+}
+
 func TestCoverage(t *testing.T) {
 	h := history(6, 16, 3)
 	h.Scale(0, all, from(10, math.NaN()))

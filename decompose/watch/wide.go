@@ -107,53 +107,6 @@ func (w *watcher) center(f wideFinding) float64 {
 	return typical(sizes)
 }
 
-// crowds finds the setups in which many subjects have a finding at about one run, and the others have moved too. That is one wide
-// change, though its own test missed it.
-func (w *watcher) crowds(found []finding) (wide []wideFinding) {
-	const fewest, share, reach = 4, 0.15, 2
-	p := w.narrow
-	bySetup := make([][]finding, p.setups)
-	for _, f := range found {
-		for _, setup := range f.setups {
-			bySetup[setup] = append(bySetup[setup], f)
-		}
-	}
-	for setup, own := range bySetup {
-		members, counts := w.members([]int{setup}), map[shape]int{}
-		var commonest shape
-		for _, f := range own {
-			if counts[f.shape]++; counts[f.shape] > counts[commonest] {
-				commonest = f.shape
-			}
-		}
-		var flagged, sizes []float64
-		for _, f := range own {
-			if max(f.start-commonest.start, commonest.start-f.start) <= reach {
-				flagged = append(flagged, p.block(f.subject)[setup].sizeOf(f.shape))
-			}
-		}
-		if !w.history.pooled || float64(len(flagged)) < max(fewest, share*float64(len(members))) {
-			continue
-		}
-		for _, i := range members {
-			t := p.tracks[i]
-			t.terms = slices.DeleteFunc(slices.Clone(t.terms), func(s shape) bool { return s.start+reach >= commonest.start })
-			sizes = append(sizes, w.sizeIfAdded(&t, commonest)/median(flagged))
-		}
-		// Three in four must have moved by a good part of that.
-		sizes = observed(sizes)
-		if slices.Sort(sizes); len(sizes) == 0 || !(sizes[len(sizes)/4] > 0.3) {
-			continue
-		}
-		if i := slices.IndexFunc(wide, func(f wideFinding) bool { return f.near(commonest) }); i >= 0 {
-			wide[i].setups = append(wide[i].setups, setup)
-		} else {
-			wide = append(wide, wideFinding{finding: finding{shape: commonest, setups: []int{setup}}, size: median(flagged)})
-		}
-	}
-	return wide
-}
-
 // standardError is roughly that of the size of a change in a track.
 func (t *track) standardError(s shape) float64 {
 	var sum, squares float64
@@ -202,11 +155,7 @@ func (w *watcher) standouts(f finding) (found []finding) {
 	p, sizes := w.narrow, w.sizes(f)
 	center := typical(sizes)
 	// The change is either the same for all, or in proportion to their shared noise, as on a slow night.
-	even := slices.Clone(sizes)
-	for i := range even {
-		even[i] -= center
-	}
-	both := [][]float64{w.withoutShared(even), w.withoutShared(sizes)}
+	both := [][]float64{w.netOf(sizes, center), w.netOf(sizes, 0)}
 	excess := slices.MinFunc(both, func(a, b []float64) int { return cmp.Compare(spread(a, 0), spread(b, 0)) })
 	scatter := spread(excess, 0)
 	limit := normalLimit(falseAlarms / float64(len(observed(sizes))))
