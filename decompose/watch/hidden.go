@@ -53,7 +53,8 @@ func (w *watcher) uniformChanges() []wideFinding {
 	}
 	// A shift must be news. It must also account for most of what the series show, and not just tip their median.
 	return slices.DeleteFunc(w.searchSummaries(p.layout, tracks, w.wideTerms(), wideShare/4), func(f wideFinding) bool {
-		if slices.ContainsFunc(w.wide, func(known wideFinding) bool { return known.near(f.shape) && slices.Equal(known.setups, f.setups) }) {
+		same := func(known wideFinding) bool { return known.near(f.shape) && slices.Equal(known.setups, f.setups) }
+		if slices.ContainsFunc(w.wide, same) {
 			return true
 		}
 		var shifts []float64
