@@ -149,7 +149,7 @@ var fenced = regexp.MustCompile("(?s)```(\\w+) ?([^\n]*)\n(.*?)```")
 // TestDocsRun writes each block of a page that names a file, and runs its pipelines, Python and R in turn.
 func TestDocsRun(t *testing.T) {
 	t.Parallel()
-	for page, least := range map[string]int{"README.md": 1, "docs/recipes.md": 4, "docs/results.md": 0, "docs/trust.md": 1} {
+	for page, least := range map[string]int{"README.md": 1, "docs/recipes.md": 10, "docs/results.md": 0, "docs/trust.md": 1} {
 		t.Run(page, func(t *testing.T) {
 			dir, ran := t.TempDir(), 0
 			check(t, os.CopyFS(dir, os.DirFS("examples/compressors")))
