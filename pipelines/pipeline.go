@@ -27,9 +27,8 @@ var Schema string
 type Pipeline struct {
 	// The files that hold the measurements.
 	Ingest ingest.Options `json:"ingest" jsonschema:"required"`
-	// How they become a tensor. The settings apply in the order in which they are listed here. `wide` works file by
-	// file. Rows with no value are set aside before `split`; after that, a label that is empty or does not match its
-	// pattern is an error, unless `where` drops the row.
+	// How the measurements become a tensor. The settings apply in the order in which they are listed here. A row with a
+	// value must have a label on every axis, unless `where` drops it. [Reading](reading.md) has the rules.
 	Reshape reshape.Options `json:"reshape"`
 	// More tensors or matrices to fit together with the main one, each under a name of your choice. Each is called a
 	// block. Axes of one name are one axis, matched by label, and a label that a block lacks is missing there.

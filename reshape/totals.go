@@ -49,7 +49,8 @@ func (t *tableBuilder) checkTotals(g *Grid) error {
 // blameSummary corrects the hint for an entry that lacks a label because its row is a spreadsheet's summary.
 func (t *tableBuilder) blameSummary(err *problem.Error, entry int32) *problem.Error {
 	for _, a := range t.axes {
-		if code := a.codes[entry]; code != undefined && a.column != t.into && err.Setting == "" && summaryLabel.MatchString(a.labels[code]) {
+		code := a.codes[entry]
+		if code != undefined && a.column != t.into && err.Setting == "" && summaryLabel.MatchString(a.labels[code]) {
 			return err.WithHint("if this row sums up the others, drop it with where: {%s: {not: [%q]}}; otherwise, %s", a.name,
 				a.labels[code], err.Hint)
 		}

@@ -103,7 +103,9 @@ def pandas_write(path: str, layout: str) -> float:
     import pandas as pd
 
     lengths = {"a": 100, "b": 50, "c": 50} if layout == "long" else {"a": 100, "b": 100, "c": 98}
-    index = pd.MultiIndex.from_product([[f"{name}_{i}" for i in range(n)] for name, n in lengths.items()], names=list(lengths))
+    index = pd.MultiIndex.from_product(
+        [[f"{name}_{i}" for i in range(n)] for name, n in lengths.items()], names=list(lengths)
+    )
     table = pd.DataFrame({"value": np.random.default_rng(0).normal(size=len(index))}, index).reset_index()
     if layout == "wide":
         table = table.pivot_table(index=["a", "b"], columns="c", values="value").reset_index()

@@ -27,7 +27,7 @@ type column struct {
 	below, above bool     // some value lies beyond a detection limit
 	textOnTop    bool     // it would be numeric but for its first row
 	counts       bool     // it numbers the rows, one by one
-	declared     bool     // the file says that it is a label
+	declared     bool     // the file says that it is a label, or its place shows that
 	mergedCells  bool     // its empty labels have been filled from above
 }
 
@@ -80,8 +80,12 @@ func (c *column) classify(read func(string) ingest.Cell) {
 	}
 	c.textOnTop = numbers > 0 && len(c.markers) == 1 && c.markers[0] == c.texts[0] && !slices.Contains(c.codes[1:], 0)
 	hasDigit := func(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
+	enough := 4 * len(c.markers) // a word must be rare among numbers to pass for a marker, but a dash need not
+	if !strings.ContainsFunc(strings.Join(c.markers, ""), unicode.IsLetter) {
+		enough = len(c.markers)
+	}
 	// Labels such as 6h and 24h are numbers with a unit too, but they repeat.
-	c.numeric = numbers > 4*len(c.markers) && len(c.markers) <= 3 && !slices.ContainsFunc(c.markers, hasDigit) &&
+	c.numeric = numbers > enough && len(c.markers) <= 3 && !slices.ContainsFunc(c.markers, hasDigit) &&
 		(units == 0 || 2*numbers > len(c.codes) || numbers > 50)
 	if c.whole = c.whole && c.numeric; !c.numeric {
 		c.markers = nil

@@ -69,10 +69,17 @@ func sampleOf(ctx context.Context, source *ingest.Source) (*sample, error) {
 	s, d := &sample{source: source, rows: len(t.Rows), cut: t.Cut}, describer{table: t, read: read}
 	for i := range t.Names {
 		c := d.describe(i)
-		c.position, c.declared = i-len(fields), slices.Contains(t.Index, c.name)
+		c.position, c.declared = i-len(fields), slices.Contains(t.Index, c.name) || i == len(fields) && isCorner(t.Names[i:])
 		s.columns = append(s.columns, c)
 	}
 	return s, nil
+}
+
+// isCorner reports whether the first of some names stands in the corner of a matrix, whose other columns are numbered
+// as a spectrum's wavelengths are. Its column then labels the rows.
+func isCorner(names []string) bool {
+	isText := func(name string) bool { _, ok := label.Number(name); return !ok }
+	return len(names) > 2 && isText(names[0]) && !slices.ContainsFunc(names[1:], isText)
 }
 
 // lacksInSomeSheet reports whether a column is empty throughout one of the sheets, which then hold different tables.

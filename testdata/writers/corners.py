@@ -64,7 +64,7 @@ for kind in ["parquet", "arrow"]:
 plain = table(["x", "y"], [1.0, 2.0])
 codec = {
     name: b"\x18\x01v\x15" + bytes([2 * number])
-    for name, number in dict(none=0, snappy=1, lzo=3, lz4=5, lz4_raw=7).items()
+    for name, number in {"none": 0, "snappy": 1, "lzo": 3, "lz4": 5, "lz4_raw": 7}.items()
 }
 patched("lzo", parquet(plain, compression="none"), (codec["none"], codec["lzo"]))
 patched("bare_lz4", parquet(plain, compression="lz4"), (codec["lz4_raw"], codec["lz4"]))

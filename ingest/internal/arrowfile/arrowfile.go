@@ -94,6 +94,9 @@ func (t *table) open(file *os.File, size int64) error {
 	if _, err := file.ReadAt(magic[:], 0); err == nil && bytes.HasPrefix(magic[:], []byte("FEA1")) {
 		return errors.New("version 1 of Feather is not supported")
 	} else if bytes.Equal(magic[:], ipc.Magic) {
+		if err := verifyFile(io.NewSectionReader(file, 0, size)); err != nil {
+			return err
+		}
 		in, err := ipc.NewFileReader(file, options...)
 		if err != nil {
 			return err
@@ -101,6 +104,9 @@ func (t *table) open(file *os.File, size int64) error {
 		done := 0.0
 		t.in, schema, t.share = in, in.Schema(), func() float64 { done++; return done / float64(in.NumRecords()) }
 	} else {
+		if err := verifyStream(io.NewSectionReader(file, 0, size)); err != nil {
+			return err
+		}
 		in, err := ipc.NewReader(bufio.NewReader(file), options...)
 		if err != nil {
 			return err

@@ -1,0 +1,41 @@
+package ingest_test
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/pipelines/convert"
+)
+
+// Any four bytes of a file may be a count, by which a library would allocate.
+func TestADamagedCountTakesNoMemory(t *testing.T) {
+	dir := files{"x.npy": little("<f4", "2, 1, 1", []float32{1, 2})}.In(t, t.TempDir())
+	written := func(name string) []byte {
+		job := convert.Job{In: filepath.Join(dir, "x.npy"), Out: filepath.Join(dir, name), Axes: []string{"a", "b", "c"}, Value: "v"}
+		_, err := job.Run(t.Context())
+		check(t, err)
+		contents, err := os.ReadFile(job.Out)
+		check(t, err)
+		return contents
+	}
+	arrow, step := written("x.arrow"), 4
+	if testing.Short() {
+		step = 28
+	}
+	for name, whole := range map[string][]byte{"file.arrow": arrow, "stream.arrow": arrow[8:]} {
+		for at := 0; at+4 <= len(whole); at += step {
+			var before, after runtime.MemStats
+			check(t, os.WriteFile(filepath.Join(dir, name), slices.Concat(whole[:at+3], []byte{0x01}, whole[at+4:]), 0o666))
+			runtime.ReadMemStats(&before)
+			err := read(t, dir, "ingest.path="+name).Err
+			runtime.ReadMemStats(&after)
+			if taken := after.TotalAlloc - before.TotalAlloc; taken > 200<<20 || err != nil && problem.KindOf(err) == problem.System {
+				t.Fatalf("%s, damaged at %d, takes %d bytes and gives %v", name, at, taken, err)
+			}
+		}
+	}
+}
