@@ -41,9 +41,7 @@ func files(found *diagnose.Findings, opts Options, settings string) ([]folder.Fi
 		files = append(files, folder.File{Name: t.Name + "." + string(opts.Format), Write: write})
 	}
 	files = append(files, arrayFiles(found, opts.Arrays, dirs)...)
-	if found.Watch != nil {
-		files = append(files, summaryFile(found))
-	}
+	files = append(files, summaryFile(found))
 	if found.Model != nil {
 		model, err := modelFiles(found.Model, found.Format, dirs)
 		if err != nil {

@@ -2,11 +2,16 @@ package export
 
 import (
 	"fmt"
+	"math"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/export/folder"
+	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
 // markup matches what Markdown, or a forge that renders it, would take for formatting, a link or a mention.
@@ -25,34 +30,99 @@ func plain(text string) string {
 	})
 }
 
-// summaryFile is the verdict and the changes, for a CI job's summary or a pull request.
+// summary is Markdown for a CI job's summary or a pull request, and so is kept short.
+type summary struct {
+	strings.Builder
+	*diagnose.Findings
+}
+
+// summaryFile is the verdict, and the changes or the components.
 func summaryFile(found *diagnose.Findings) folder.File {
-	const mostRows = 50
-	var out strings.Builder
-	fmt.Fprintf(&out, "## tpipe: %s\n\n%s\n", found.Verdict.Level, plain(found.Verdict.Text))
-	shown := found.Changes[:min(len(found.Changes), mostRows)]
-	if len(shown) > 0 {
-		out.WriteString("\n| Finding | What changed |\n|---|---|\n")
+	const mostLines = 20
+	s := &summary{Findings: found}
+	fmt.Fprintf(s, "## tpipe: %s\n\n%s\n", found.Verdict.Level, plain(found.Verdict.Text))
+	s.changes()
+	s.components()
+	s.predictions()
+	lines := found.Unmet()
+	for i, line := range lines {
+		lines[i] = plain(line) + "."
 	}
-	for _, c := range shown {
+	for _, w := range found.Warnings {
+		lines = append(lines, fmt.Sprintf("%s (`%s`)", plain(w.Message), w.Code))
+	}
+	if more := len(lines) - mostLines; more > 0 {
+		lines = append(lines[:mostLines], fmt.Sprintf("diagnostics.json has %d more warnings.", more))
+	}
+	if lines != nil {
+		fmt.Fprintf(s, "\n- %s\n", strings.Join(lines, "\n- "))
+	}
+	shape := "The data is " + limit.Lengths(found.Tensor.Axes, found.Tensor.Shape) + "."
+	fmt.Fprintf(s, "\n%s\n", plain(strings.Join(append([]string{shape}, found.Evidence...), " ")))
+	return folder.Bytes("summary.md", []byte(s.String()))
+}
+
+// table writes the first few of some rows, whose cells are Markdown already.
+func (s *summary) table(things string, most int, head []string, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	fmt.Fprintf(s, "\n| %s |\n|%s\n", strings.Join(head, " | "), strings.Repeat("---|", len(head)))
+	for _, row := range rows[:min(len(rows), most)] {
+		fmt.Fprintf(s, "| %s |\n", strings.Join(row, " | "))
+	}
+	if len(rows) > most {
+		fmt.Fprintf(s, "\nThe result folder lists %d more %s.\n", len(rows)-most, things)
+	}
+}
+
+func (s *summary) changes() {
+	var rows [][]string
+	for _, c := range s.Changes {
 		course := c.Course()
 		if c.Regression {
 			course = "**" + course + "**"
 		}
-		fmt.Fprintf(&out, "| %s | %s |\n", course, plain(c.Text))
+		rows = append(rows, []string{course, plain(c.Text)})
 	}
-	if more := len(found.Changes) - len(shown); more > 0 {
-		fmt.Fprintf(&out, "\nThe result folder lists %d more changes.\n", more)
+	s.table("changes", 50, []string{"Finding", "What changed"}, rows)
+}
+
+// components gives a row to each, or under project to each outlier, since the components are not new.
+func (s *summary) components() {
+	var rows [][]string
+	if s.Projected != "" {
+		for _, o := range s.Outliers {
+			rows = append(rows, []string{plain(problem.Clip(o.Label)), plain(o.Why())})
+		}
+		s.table("outliers", 20, []string{"Outlier", "Why"}, rows)
+		return
 	}
-	if len(found.Unmet())+len(found.Warnings) > 0 {
-		out.WriteString("\n")
+	for c, p := range s.Portraits {
+		var traits []string
+		for _, t := range p.Traits {
+			traits = append(traits, "**"+plain(t.Subject)+":** "+plain(t.Text)+".")
+		}
+		if reasons := s.Verdict.Components[c].Reasons; len(reasons) > 0 {
+			traits = []string{"It cannot be read: " + plain(reasons[0]) + "."}
+		}
+		reproducibility := math.NaN()
+		if s.Fit.Reproducibility != nil {
+			reproducibility = float64(s.Fit.Reproducibility[c])
+		}
+		share := figure.Percent(float64(s.Fit.Shares[c]))
+		rows = append(rows, []string{strconv.Itoa(c + 1), share, figure.Fixed(reproducibility), strings.Join(traits, " ")})
 	}
-	for _, line := range found.Unmet() {
-		fmt.Fprintf(&out, "- %s.\n", plain(line))
+	s.table("components", 20, []string{"Component", "Share", "Reproducibility", "Its loadings"}, rows)
+}
+
+func (s *summary) predictions() {
+	var rows [][]string
+	for _, a := range s.Annotations {
+		for _, score := range a.Scores {
+			rows = append(rows, []string{plain(problem.Clip(a.Name)), string(score.Measure), figure.Fixed(score.Score),
+				figure.Fixed(score.Chance), figure.Chance(score.P)})
+		}
 	}
-	for _, w := range found.Warnings {
-		fmt.Fprintf(&out, "- %s (`%s`)\n", plain(w.Message), w.Code)
-	}
-	fmt.Fprintf(&out, "\n%s\n", plain(strings.Join(found.Evidence, " ")))
-	return folder.Bytes("summary.md", []byte(out.String()))
+	s.table("predictions", 20, []string{"Predicted", "Measure", "Score", "By chance", "p"}, rows)
 }

@@ -40,6 +40,7 @@ func (r *run) load(ctx context.Context) (_ *loaded, err error) {
 			l.values += int64(len(grids[i].Cells))
 		}
 		l.data.Input.Add(grids[i].Input)
+		l.data.Sources = append(l.data.Sources, b.source(r.inputs.sources[i], grids[i].Unit))
 		l.data.Warnings = append(l.data.Warnings, b.ownWarnings(warnings)...)
 	}
 	l.seconds.Ingest, began = time.Since(began).Seconds(), time.Now()

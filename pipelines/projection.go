@@ -62,6 +62,7 @@ func (a projection) plan(data *diagnose.Data) (*plan, error) {
 	projector, err := project.New(data, &a.model.Labelled, a.axis)
 	return &plan{perCell: 8, conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
 		scored, err := projector.Score(ctx, threads)
-		return diagnose.Projection{Projection: scored, Onto: a.model, GroupBy: groupBy, Seed: a.settings.Seed}, decompose.Seconds{}, err
+		result := diagnose.Projection{Projection: scored, Onto: a.model, GroupBy: groupBy, Seed: a.settings.Seed}
+		return result, decompose.Seconds{}, err
 	}}, err
 }

@@ -3,10 +3,14 @@ package pipelines
 import (
 	"encoding/json"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tpipe-dev/tpipe/decompose/diagnose"
+	"github.com/tpipe-dev/tpipe/ingest"
 )
 
 // shown returns the settings as YAML for the report, which is passed around and so names no path.
@@ -62,4 +66,17 @@ func tidy(n *yaml.Node, depth int) {
 			n.Content = slices.Delete(n.Content, i, i+2)
 		}
 	}
+}
+
+// source names a block's values and files for the report.
+func (b Block) source(files *ingest.Source, unit string) diagnose.Source {
+	const most = 3
+	s := diagnose.Source{Value: b.Reshape.Value, Unit: unit}
+	for _, f := range files.Files {
+		if name := filepath.Base(f.Path); len(s.Files) < most && !slices.Contains(s.Files, name) {
+			s.Files = append(s.Files, name)
+		}
+	}
+	s.MoreFiles = len(files.Files) - len(s.Files)
+	return s
 }

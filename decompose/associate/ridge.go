@@ -122,7 +122,8 @@ func (r *ridge) fit(d *design, m *moments) (penalty float64) {
 	}
 	least := math.Inf(1)
 	for p := len(penalties) - 1; p >= 0; p-- { // a fit that leaves no freedom says nothing of its error
-		if e := (spread - floats.Dot(d.gains[p], r.energy)) / (d.freedom[p] * d.freedom[p]); e < least && (d.freedom[p] >= 2 || penalty == 0) {
+		e := (spread - floats.Dot(d.gains[p], r.energy)) / (d.freedom[p] * d.freedom[p])
+		if e < least && (d.freedom[p] >= 2 || penalty == 0) {
 			least, penalty = e, penalties[p]*d.n
 		}
 	}

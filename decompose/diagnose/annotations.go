@@ -39,11 +39,12 @@ type annotated struct {
 	results []*associate.Result      // by mode; nil where there is nothing to test
 	fixed   [][]*associate.Predictor // by mode, under project
 	groupBy string
+	judged  []ComponentVerdict // nil under project
 }
 
 // relate tests and predicts the annotations of every axis, and gives the model its predictors.
-func relate(ctx context.Context, m *Model, opts associate.Options) (_ Finding, err error) {
-	a := annotated{Model: m, results: make([]*associate.Result, len(m.Axes)), groupBy: opts.GroupBy}
+func relate(ctx context.Context, m *Model, judged []ComponentVerdict, opts associate.Options) (_ Finding, err error) {
+	a := annotated{Model: m, results: make([]*associate.Result, len(m.Axes)), groupBy: opts.GroupBy, judged: judged}
 	for mode, axis := range m.Axes {
 		if len(axis.Annotations) == 0 {
 			continue
@@ -65,7 +66,7 @@ func relate(ctx context.Context, m *Model, opts associate.Options) (_ Finding, e
 
 // relateNew predicts for the projected slices, and tests and scores whatever annotations those have.
 func relateNew(ctx context.Context, m, onto *Model, mode int, opts associate.Options) (_ Finding, err error) {
-	a := annotated{m, make([]*associate.Result, len(m.Axes)), make([][]*associate.Predictor, len(m.Axes)), opts.GroupBy}
+	a := annotated{m, make([]*associate.Result, len(m.Axes)), make([][]*associate.Predictor, len(m.Axes)), opts.GroupBy, nil}
 	if opts.Fixed = []*associate.Predictor{}; onto.Predictors != nil {
 		opts.Fixed = append(opts.Fixed, onto.Predictors[mode]...)
 	}
@@ -125,7 +126,8 @@ func (a annotated) finding() (f Finding) {
 func (a annotated) guesses(mode int) (guesses []Predicted) {
 	if a.fixed != nil {
 		for _, p := range a.fixed[mode] {
-			guesses = append(guesses, Predicted{p, mode, func(row int) associate.Guess { return p.Predict(a.Factors[mode].RawRowView(row)) }})
+			guess := func(row int) associate.Guess { return p.Predict(a.Factors[mode].RawRowView(row)) }
+			guesses = append(guesses, Predicted{p, mode, guess})
 		}
 		return guesses
 	}

@@ -19,11 +19,11 @@ import (
 func (a Association) Direction() string {
 	switch high, low := problem.Clip(a.Highest), problem.Clip(a.Lowest); {
 	case a.Method == associate.Spearman && a.Effect > 0:
-		return "rises with it"
+		return "positively correlated"
 	case a.Method == associate.Spearman && a.Effect < 0:
-		return "falls as it rises"
+		return "negatively correlated"
 	case high == low:
-		return "no difference"
+		return "unrelated"
 	case a.Method == associate.MannWhitney:
 		return "higher in " + high + " than in " + low
 	default:
@@ -35,6 +35,11 @@ func (a Association) Direction() string {
 func (a Association) Size() string {
 	names := map[associate.Method]string{associate.MannWhitney: "AUC", associate.KruskalWallis: "ε²", associate.Spearman: "ρ"}
 	return names[a.Method] + " " + figure.Fixed(a.Effect)
+}
+
+// Trusted reports whether the predictions did better than chance.
+func (p Predicted) Trusted() bool {
+	return slices.ContainsFunc(p.Scores, func(s associate.Score) bool { return s.P < Significance })
 }
 
 // Spell gives a guess in words.
@@ -86,6 +91,13 @@ func (a annotated) section(strongest []Association, summaries []AnnotationSummar
 	if skipped.Rows != nil {
 		s.Tables = append(s.Tables, skipped)
 	}
+	if !slices.ContainsFunc(summaries, func(own AnnotationSummary) bool { return own.Axis != summaries[0].Axis }) {
+		for i, t := range s.Tables {
+			if t.Head[0] == "Axis" && t.Axis == "" {
+				s.Tables[i] = t.WithoutFirstColumn()
+			}
+		}
+	}
 	return s
 }
 
@@ -116,9 +128,16 @@ func (a annotated) lead(strongest []Association, summaries []AnnotationSummary) 
 	return strings.Join(sentences, " ")
 }
 
+func (a annotated) component(c int) string {
+	if a.judged != nil && !a.judged[c].Readable {
+		return strconv.Itoa(c+1) + " (cannot be read)"
+	}
+	return strconv.Itoa(c + 1)
+}
+
 // testTables gives the associations beyond chance, and apart from them the others.
 func (a annotated) testTables(strongest []Association) (tables []figure.Table) {
-	const mostOpen = 30
+	const mostOpen = 40
 	head := []string{"Axis", "Annotation", "Component", "Its loading", "Effect", "Subjects", "p", "q"}
 	for _, significant := range []bool{true, false} {
 		t, count := figure.Table{Title: "Associations beyond chance", Head: head}, 0
@@ -127,7 +146,7 @@ func (a annotated) testTables(strongest []Association) (tables []figure.Table) {
 				continue
 			}
 			if count++; count <= mostListed {
-				t.Rows = append(t.Rows, []string{a.Axes[own.Mode].Name, own.Annotation, strconv.Itoa(own.Component + 1), own.Direction(),
+				t.Rows = append(t.Rows, []string{a.Axes[own.Mode].Name, own.Annotation, a.component(own.Component), own.Direction(),
 					own.Size(), figure.Count(own.N), figure.Chance(own.P), figure.Chance(own.Q)})
 			}
 		}
@@ -135,7 +154,7 @@ func (a annotated) testTables(strongest []Association) (tables []figure.Table) {
 			t.Title = "Differences that may be chance"
 		}
 		if count > mostListed {
-			t.Caption = fmt.Sprintf("These are the strongest %d of %d. The table associations in the result folder has all.", mostListed, count)
+			t.Caption = fmt.Sprintf("These are the strongest %d of %d. The result folder's table has all.", mostListed, count)
 		}
 		if t.Folded = count > mostOpen || !significant && len(strongest) > 10; count > 0 {
 			tables = append(tables, t)
@@ -147,7 +166,7 @@ func (a annotated) testTables(strongest []Association) (tables []figure.Table) {
 func (a annotated) scoreTable(summaries []AnnotationSummary) figure.Table {
 	t := figure.Table{Title: "How well the components predict each annotation"}
 	t.Head = []string{"Axis", "Annotation", "Measure", "Score", "By chance", "Samples", "p", "Beyond chance"}
-	t.Caption = "Each sample was predicted from a regression on other samples (cross-validation). By chance is the score with the " +
+	t.Caption = "Each sample was predicted from a fit to other samples (cross-validation). By chance is the score with the " +
 		"annotation shuffled. Accuracy is the share of samples that were put in the right group. A correlation of 1 is perfect."
 	if a.fixed != nil {
 		t.Title = "How well the fixed model predicts the new labels"
@@ -155,8 +174,8 @@ func (a annotated) scoreTable(summaries []AnnotationSummary) figure.Table {
 	}
 	for _, s := range summaries[:min(len(summaries), mostListed)] {
 		for _, score := range s.Scores {
-			t.Rows = append(t.Rows, []string{s.Axis, s.Name, measureName(score.Measure), figure.Fixed(score.Score), figure.Fixed(score.Chance),
-				figure.Count(score.N), figure.Chance(score.P), beyondChance(score.P)})
+			t.Rows = append(t.Rows, []string{s.Axis, s.Name, measureName(score.Measure), figure.Fixed(score.Score),
+				figure.Fixed(score.Chance), figure.Count(score.N), figure.Chance(score.P), beyondChance(score.P)})
 		}
 	}
 	return t

@@ -51,7 +51,7 @@ func blockFits(set *tensor.Set, m *decompose.Model, residuals decompose.Residual
 	f.Record = func(d *Diagnostics) { d.Fit.Blocks = summaries }
 	shares := figure.Heat{RowTitle: "block", ColumnTitle: "component", ValueTitle: "share of the block", Shares: true}
 	shares.Panels = []figure.Panel{{Values: figure.NewCells(len(summaries), m.Rank())}}
-	t := figure.Table{Title: "The blocks", Head: []string{"Block", "Labels with values", "R2X"}}
+	t := figure.Table{Title: "The fit to each block", Head: []string{"Block", "Labels with values", "R2X"}}
 	var explained []string
 	for i := range summaries {
 		s, own := &summaries[i], onObserved(m.Of(set, i), set.Blocks[i].X)
@@ -59,7 +59,7 @@ func blockFits(set *tensor.Set, m *decompose.Model, residuals decompose.Residual
 		s.Shares = tensor.Floats[tensor.Float](own.Shares())
 		copy(shares.Panels[0].Values.Values[i*m.Rank():], tensor.Floats[float64](s.Shares))
 		shares.Rows = append(shares.Rows, s.Name)
-		t.Rows = append(t.Rows, []string{s.Name, limit.Lengths(s.Axes, s.Shape), figure.Number(float64(s.R2X))})
+		t.Rows = append(t.Rows, []string{s.Name, limit.Lengths(s.Axes, s.Shape), figure.Percent(float64(s.R2X))})
 		if !math.IsNaN(float64(s.R2X)) {
 			explained = append(explained, figure.Percent(float64(s.R2X))+" of "+s.Name)
 		}

@@ -16,7 +16,7 @@ import (
 // stopping says why a fit ended, whatever its method.
 func stopping(fit *decompose.Fit) Finding {
 	f := Finding{Record: func(d *Diagnostics) { d.Fit.Sweeps, d.Fit.Stop = fit.Sweeps, fit.Stop }}
-	f.Section = figure.Section{Title: "Convergence", Lead: fmt.Sprintf("The fit converged at sweep %d.", fit.Sweeps)}
+	f.Section = figure.Section{Part: figure.Running, Title: "Convergence", Lead: fmt.Sprintf("The fit converged at sweep %d.", fit.Sweeps)}
 	if fit.Stop == decompose.Converged {
 		f.cite("It converged in %s.", english.Plural(fit.Sweeps, "sweep", ""))
 		return f
@@ -45,7 +45,8 @@ func convergence(s *study) Finding {
 			rejected.Points = append(rejected.Points, figure.Point{X: x, Y: sweep.Step})
 		}
 	}
-	f.Section.Add("convergence", "Change in R2X", "A long level stretch is a swamp, which often comes with degenerate components.",
+	f.Section.Add("convergence", "Change in R2X",
+		"A long level stretch often means that components are cancelling each other.",
 		bySweep("change per sweep", figure.Log, progress))
 	if len(kept.Points)+len(rejected.Points) > 0 {
 		f.Section.Add("line_search", "Line search", "How far past a sweep the search looked, and whether that fitted better.",
@@ -81,7 +82,7 @@ func fixedPoint(s *study) Finding {
 	for _, sweep := range trace {
 		progress.Points = append(progress.Points, figure.Point{X: float64(sweep.Number), Y: max(sweep.Residual, 1e-16)})
 	}
-	f.Section.Add("convergence", "Distance from a fixed point", "A straight line is geometric convergence.",
-		bySweep("KKT residual", figure.Log, progress))
+	f.Section.Add("convergence", "Distance from a fixed point", "Along a straight line, each sweep cuts it by the same factor.",
+		bySweep("distance", figure.Log, progress))
 	return f
 }

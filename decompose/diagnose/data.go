@@ -19,8 +19,9 @@ type Data struct {
 	Scale   float64         // as in tensor.Block; 0 stands for 1
 	Coupled []Block         // the other blocks of a coupled fit
 
-	Unit         string // of the main tensor's values, if the input states it
-	LowerIsWorse bool   // the input says so of all those values
+	Sources      []Source // by block; may be nil
+	Unit         string   // of the main tensor's values, if the input states it
+	LowerIsWorse bool     // the input says so of all those values
 
 	Input    *account.Input     // of the files of all blocks; may be nil
 	Imputes  bool               // the export fills in the missing cells
@@ -35,6 +36,21 @@ type Block struct {
 	Raw    *reshape.Grid `json:"-"`
 	Recipe *reshape.Recipe
 	Scale  float64
+}
+
+// Source says what a block's values are, and where they came from.
+type Source struct {
+	Value, Unit string   // the column that held the values, and their unit, where the input has such
+	Files       []string // the first few, without their folders
+	MoreFiles   int
+}
+
+// Source returns what is known of a block's source.
+func (d *Data) Source(block int) Source {
+	if block < len(d.Sources) {
+		return d.Sources[block]
+	}
+	return Source{}
 }
 
 // Blocks returns the main tensor and then the coupled ones.

@@ -110,6 +110,11 @@ type Findings struct {
 	Sections []figure.Section
 	Evidence []string
 
+	Slices       [][]Slice     // by mode
+	Orders       []Order       // by mode
+	Portraits    []Portrait    // by component
+	RankChoice   string        // a sentence on how the number of components came about
+	Projected    string        // under project, the axis of the new slices
 	Associations []Association // the strongest first
 	Predicted    []Predicted
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/tpipe-dev/tpipe/ingest/account"
 
 	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/decompose/pca"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
@@ -59,11 +60,12 @@ type FitSummary struct {
 	CoreConsistency tensor.Float   `json:"core_consistency"`
 	Degenerate      bool           `json:"degenerate"`
 
-	Reproducibility []tensor.Float `json:"reproducibility,omitempty"` // by component; null where it could not be measured
-	Ridge           *tensor.Float  `json:"ridge,omitempty"`
-	Unpenalized     *tensor.Float  `json:"r2x_unpenalized,omitempty"`
-	RankOne         *tensor.Float  `json:"r2x_rank_one,omitempty"`
-	Blocks          []BlockSummary `json:"blocks,omitempty"`
+	Reproducibility []tensor.Float  `json:"reproducibility,omitempty"` // by component; null where it could not be measured
+	Ridge           *tensor.Float   `json:"ridge,omitempty"`
+	Unpenalized     *tensor.Float   `json:"r2x_unpenalized,omitempty"`
+	RankOne         *tensor.Float   `json:"r2x_rank_one,omitempty"`
+	PCA             *pca.Comparison `json:"pca,omitempty"`
+	Blocks          []BlockSummary  `json:"blocks,omitempty"`
 
 	Q2X       *tensor.Float     `json:"q2x,omitempty"`
 	Q2XError  *tensor.Float     `json:"q2x_se,omitempty"`

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -21,7 +22,7 @@ func newView(shape tensor.Shape, rows, columns int) *view {
 	if shape[columns] > shape[rows] {
 		rows, columns = columns, rows
 	}
-	v := &view{rows: rows, columns: columns, cells: figure.NewCells(shape[rows], shape[columns])}
+	v := &view{rows: rows, columns: columns, cells: figure.NewCells(min(shape[rows], 200), min(shape[columns], 60))}
 	for i := range shape[rows] {
 		v.row = append(v.row, i*v.cells.Rows/shape[rows])
 	}
@@ -56,29 +57,24 @@ func gaps(data *Data) (f Finding) {
 }
 
 func gapSection(x *tensor.Dense) figure.Section {
-	s := figure.Section{Title: "Missing cells"}
-	s.Lead = fmt.Sprintf("%d of %d cells have no value. These are the pairs of axes on which the gaps cluster most.",
-		x.Summary().Missing, x.Len())
+	const mostCounted = 2_000_000
+	s := figure.Section{Part: figure.Checks, Title: "Missing cells"}
+	s.Lead = fmt.Sprintf("%s of %s cells have no value. The figures show the axes on which the gaps cluster most.",
+		figure.Count(x.Summary().Missing), figure.Count(x.Len()))
 	var views []*view
 	for a := range x.Order() {
 		for b := range a {
 			views = append(views, newView(x.Shape(), b, a))
 		}
 	}
-	index, last, fiberEnd := make([]int, x.Order()), x.Order()-1, 0
-	for offset := range x.Gaps(0, x.Len()) {
-		if offset >= fiberEnd {
-			x.Shape().Index(index, offset)
-			fiberEnd = offset - index[last] + x.Shape()[last]
-		}
-		index[last] = offset - fiberEnd + x.Shape()[last]
-		for _, v := range views {
-			v.cells.Values[v.row[index[v.rows]]*v.cells.Columns+v.column[index[v.columns]]]++
-		}
+	if x.Summary().Missing <= mostCounted {
+		countGaps(x, views)
+	} else {
+		s.Lead += " Their shares are estimated from a random sample of the cells."
+		sampleGaps(x, views)
 	}
 	contrast := make([]float64, len(views))
 	for i, v := range views {
-		v.toShares(x.Len())
 		contrast[i] = stat.PopVariance(v.cells.Values, nil)
 	}
 	for _, i := range top.K(2, len(views), func(i int) float64 { return contrast[i] }) {
@@ -90,4 +86,45 @@ func gapSection(x *tensor.Dense) figure.Section {
 		})
 	}
 	return s
+}
+
+func countGaps(x *tensor.Dense, views []*view) {
+	index, last, fiberEnd := make([]int, x.Order()), x.Order()-1, 0
+	for offset := range x.Gaps(0, x.Len()) {
+		if offset >= fiberEnd {
+			x.Shape().Index(index, offset)
+			fiberEnd = offset - index[last] + x.Shape()[last]
+		}
+		index[last] = offset - fiberEnd + x.Shape()[last]
+		for _, v := range views {
+			v.cells.Values[v.row[index[v.rows]]*v.cells.Columns+v.column[index[v.columns]]]++
+		}
+	}
+	for _, v := range views {
+		v.toShares(x.Len())
+	}
+}
+
+// sampleGaps looks at a few cells behind each of a view's.
+func sampleGaps(x *tensor.Dense, views []*view) {
+	const total = 300_000
+	random, shape, index := rand.New(rand.NewPCG(0, 0)), x.Shape(), make([]int, x.Order())
+	within := func(bin, bins, mode int) {
+		from, to := (bin*shape[mode]+bins-1)/bins, ((bin+1)*shape[mode]+bins-1)/bins
+		index[mode] = from + random.IntN(to-from)
+	}
+	for _, v := range views {
+		draws := total / len(v.cells.Values)
+		for draw := range draws * len(v.cells.Values) {
+			at := draw / draws
+			for mode, n := range shape {
+				index[mode] = random.IntN(n)
+			}
+			within(at/v.cells.Columns, v.cells.Rows, v.rows)
+			within(at%v.cells.Columns, v.cells.Columns, v.columns)
+			if x.IsMissing(shape.Offset(index...)) {
+				v.cells.Values[at] += 1 / float64(draws)
+			}
+		}
+	}
 }

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/tpipe-dev/tpipe/decompose"
@@ -10,11 +11,12 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/frame"
+	"github.com/tpipe-dev/tpipe/internal/top"
 )
 
 // ranks compares the ranks that were tried.
 func ranks(s *study) (f Finding) {
-	if s.Ranks == nil {
+	if f.Keep = func(all *Findings) { all.RankChoice = rankChoice(s) }; s.Ranks == nil {
 		return f
 	}
 	f.Tables, f.Section = []Table{{Name: "ranks", Table: rankTable(s)}}, rankSection(s)
@@ -87,10 +89,47 @@ func rankSection(s *study) figure.Section {
 		}
 		t.Rows = append(t.Rows, append(row, readable))
 	}
-	section := figure.Section{Title: "Ranks", Tables: []figure.Table{t}}
-	section.Lead = fmt.Sprintf("R2X always rises with the rank. Q2X is measured on hidden %s.", s.Holdout)
-	section.Add("ranks", "R2X and Q2X by rank", fmt.Sprintf("The band is one standard error. Q2X is cut off at %v.", floor), figure.Curves{
+	section := figure.Section{Part: figure.Checks, Title: "Ranks", Lead: rankChoice(s) + " " + rankTrend(s), Tables: []figure.Table{t}}
+	caption := "The band is one standard error."
+	if slices.ContainsFunc(s.Ranks, func(score *validate.RankScore) bool { return score.Q2X < floor }) {
+		caption += fmt.Sprintf(" Q2X is cut off at %v.", floor)
+	}
+	section.Add("ranks", "R2X and Q2X by rank", caption, figure.Curves{
 		XTitle: "rank", YTitle: "share explained", XScale: figure.Whole, Series: []figure.Series{fitted, predicted, unreadable, chosen},
 	})
 	return section
+}
+
+func rankChoice(s *study) string {
+	switch {
+	case s.Earlier != nil:
+		return fmt.Sprintf("The rank, %d, is that of the earlier model.", s.Rank)
+	case s.Ranks == nil:
+		return fmt.Sprintf("The rank, %d, was fixed by hand, and no other was tried.", s.Rank)
+	case !s.Automatic:
+		return fmt.Sprintf("The rank, %d, was fixed by hand. Others were fitted only for comparison.", s.Rank)
+	case math.IsNaN(s.Q2X) || !s.Readable():
+		return fmt.Sprintf("No rank could be chosen from the data, so the smallest, %d, was fitted.", s.Rank)
+	}
+	return fmt.Sprintf("The rank, %d, was chosen from the data, out of %d that were tried.", s.Rank, len(s.Ranks))
+}
+
+// rankTrend says what the curve of Q2X does.
+func rankTrend(s *study) string {
+	best := top.K(1, len(s.Ranks), func(i int) float64 { return s.Ranks[i].Q2X })
+	if len(best) == 0 {
+		return "Q2X could not be measured."
+	}
+	peak := s.Ranks[best[0]]
+	text := fmt.Sprintf("Q2X, measured on hidden %s, is highest at rank %d (%s)", s.Holdout, peak.Rank, figure.Number(peak.Q2X))
+	if best[0] == len(s.Ranks)-1 {
+		text += ", the largest that was tried"
+	}
+	switch {
+	case peak.Rank == s.Rank:
+		return text + "."
+	case !peak.Readable():
+		text += ", but not every component can be read there"
+	}
+	return text + fmt.Sprintf(". At rank %d it is %s.", s.Rank, figure.Number(s.Q2X))
 }

@@ -26,9 +26,9 @@ func reproducibility(s *study) (f Finding) {
 		return f
 	}
 	f.cite("In refits of two halves of the data, the least reproducible component matches to %.2f.", slices.Min(figures))
-	f.Section = figure.Section{Title: "Reproducibility", Lead: "The data was dealt into two halves, and the model fitted to each. " +
-		"A real pattern is found in both, and one that fits noise is not."}
-	f.Section.Add("reproducibility", "Match between the halves",
+	f.Section = figure.Section{Part: figure.Checks, Title: "Reproducibility", Lead: "The data was dealt into two halves, and the " +
+		"model fitted to each. A real pattern is found in both, and one that fits noise is not."}
+	f.Section.Add("reproducibility", "Match between two halves of the data",
 		fmt.Sprintf("1 is the same pattern on every axis. A component under %v should not be read.", validate.Reproduces),
 		figure.ByComponent("reproducibility", figures, figure.Fixed))
 	var failing []int

@@ -3,109 +3,132 @@ package diagnose
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
-	"github.com/tpipe-dev/tpipe/internal/top"
 )
 
 var (
-	normalKey  = figure.Key{Name: "slice"}
+	normalKey  = figure.Key{Name: "residual"}
 	outlierKey = figure.Key{Name: "outlier (×)", Color: figure.Alarm}
 	limitKey   = figure.Key{Name: "limit", Color: figure.Faint}
 )
 
+const residualTitle = "root mean square residual"
+
 func (j *judgedSlices) section() figure.Section {
 	const mostLabelled = 40
-	s := figure.Section{
-		Title: "Residuals",
-		Lead: "What the model leaves unexplained in each slice. A slice is an outlier if its residual is past the limit that the " +
-			"other slices set, or if its loadings lie far from theirs. An axis needs more than ten slices for limits.",
+	s := figure.Section{Part: figure.Fit, Title: "How well each slice fits"}
+	s.Lead = "The figures show the typical size of each slice's residuals, in the units that were fitted. A limit is drawn where it " +
+		"is near; an axis needs ten slices to have one."
+	if len(j.flagged) > 0 {
+		s.Tables = []figure.Table{j.outlierTable()}
+	} else if j.untested == "" {
+		s.Lead = "No slice is an outlier. " + s.Lead
 	}
 	for mode, axis := range j.set.Axes {
-		judged := j.slices[mode]
+		judged, title := j.slices[mode], "Residuals by "+axis.Name
 		if len(judged) <= mostLabelled {
-			s.AddFor(axis.Name, "residuals", axis.Name, "", residualMarks(axis.Labels, judged))
+			s.AddFor(axis.Name, "residuals", title, "", residualMarks(axis.Name, axis.Labels, judged))
 			continue
 		}
-		f := figure.Curves{XTitle: axis.Name + ", by position", YTitle: "root mean square residual", XScale: figure.Whole, Zero: true}
+		f, caption := figure.Curves{XTitle: axis.Name + ", by position", YTitle: residualTitle, XScale: figure.Whole, Zero: true}, ""
 		xs, scale := figure.Positions(axis)
 		if xs != nil {
 			f.XTitle, f.XScale = axis.Name, scale
 		}
-		f.Series = residualSeries(xs, judged)
-		s.AddFor(axis.Name, "residuals", axis.Name, "", f)
-	}
-	if len(j.flagged) > 0 {
-		s.Tables = []figure.Table{outlierTable(j.flagged)}
+		if f.Series = residualSeries(xs, axis.Labels, judged); len(judged) > figure.MostPoints {
+			caption = "Of each run of neighbors, only the highest and the lowest are drawn."
+		}
+		s.AddFor(axis.Name, "residuals", title, caption, f)
 	}
 	return s
 }
 
-func residualMarks(labels []string, judged []Slice) figure.Marks {
-	lane := func(key figure.Key, look figure.Look, value func(Slice) (float64, bool)) figure.Lane {
-		l := figure.Lane{Key: key, Look: look}
-		for _, s := range judged {
-			v, shown := value(s)
-			if !shown {
-				v = math.NaN()
+// residualViews returns what is drawn of each slice: its limit, and its residual if it is normal or if it is not.
+// A limit so far out that it would flatten the residuals is left out.
+func residualViews(judged []Slice) (keys []figure.Key, views []func(i int) float64) {
+	largest := 0.0
+	for _, s := range judged {
+		if s.Residual > largest {
+			largest = s.Residual
+		}
+	}
+	only := func(shown bool, v float64) float64 {
+		if shown {
+			return v
+		}
+		return math.NaN()
+	}
+	return []figure.Key{limitKey, normalKey, outlierKey}, []func(int) float64{
+		func(i int) float64 { return only(judged[i].Limit <= 4*largest, judged[i].Limit) },
+		func(i int) float64 { return only(!judged[i].Outlier(), judged[i].Residual) },
+		func(i int) float64 { return only(judged[i].Outlier(), judged[i].Residual) },
+	}
+}
+
+func residualMarks(axis string, labels []string, judged []Slice) figure.Marks {
+	f := figure.Marks{Title: residualTitle, LabelTitle: axis, Labels: labels, Overlay: true}
+	keys, views := residualViews(judged)
+	for v, look := range []figure.Look{figure.Dots, figure.Dots, figure.Crosses} {
+		lane := figure.Lane{Key: keys[v], Look: look}
+		for i := range judged {
+			lane.Marks = append(lane.Marks, figure.Mark{Value: views[v](i)})
+		}
+		f.Lanes = append(f.Lanes, lane)
+	}
+	return f
+}
+
+func residualSeries(xs []float64, labels []string, judged []Slice) (all []figure.Series) {
+	keys, views := residualViews(judged)
+	for v, look := range []figure.Look{figure.Dashed, figure.Dots, figure.Crosses} {
+		series := figure.Series{Key: keys[v], Look: look}
+		for _, i := range figure.Thin(len(judged), views[v]) {
+			p := figure.Point{X: float64(i + 1), Y: views[v](i), Label: labels[i]}
+			if xs != nil {
+				p.X = xs[i]
 			}
-			l.Marks = append(l.Marks, figure.Mark{Value: v})
+			series.Points = append(series.Points, p)
 		}
-		return l
+		all = append(all, series)
 	}
-	return figure.Marks{Title: "root mean square residual", Labels: labels, Overlay: true, Lanes: []figure.Lane{
-		lane(limitKey, figure.Dots, func(s Slice) (float64, bool) { return s.Limit, limitInView(judged, s) }),
-		lane(normalKey, figure.Dots, func(s Slice) (float64, bool) { return s.Residual, !s.Outlier() }),
-		lane(outlierKey, figure.Crosses, func(s Slice) (float64, bool) { return s.Residual, s.Outlier() }),
-	}}
+	return all
 }
 
-// limitInView is false for a limit so far out that drawing it would flatten the residuals.
-func limitInView(judged []Slice, s Slice) bool {
-	return slices.ContainsFunc(judged, func(other Slice) bool { return s.Limit <= 4*other.Residual })
-}
-
-func residualSeries(xs []float64, judged []Slice) []figure.Series {
-	normal := figure.Series{Key: normalKey, Look: figure.Dots}
-	odd := figure.Series{Key: outlierKey, Look: figure.Crosses}
-	limit := figure.Series{Key: limitKey, Look: figure.Dashed}
-	worst := top.K(1, len(judged), func(i int) float64 { return judged[i].Residual })
-	for i, s := range judged {
-		p := figure.Point{X: float64(i + 1), Y: s.Residual}
-		if xs != nil {
-			p.X = xs[i]
-		}
-		if s.Outlier() {
-			odd.Points = append(odd.Points, p)
-		} else {
-			normal.Points = append(normal.Points, p)
-		}
-		if len(worst) > 0 && limitInView(judged[worst[0]:worst[0]+1], s) {
-			limit.Points = append(limit.Points, figure.Point{X: p.X, Y: s.Limit})
-		}
-	}
-	return []figure.Series{limit, normal, odd}
-}
-
-func outlierTable(outliers []Outlier) figure.Table {
+func (j *judgedSlices) outlierTable() figure.Table {
 	const most, cells = 50, 3
-	t := figure.Table{Title: "Outliers", Head: []string{"Slice", "Why", "Largest residuals (value, model)"}}
-	if len(outliers) > most {
-		t.Title = fmt.Sprintf("The worst %d of %d outliers", most, len(outliers))
+	t := figure.Table{Title: "Outliers", Head: []string{"Slice", "Why", "The cells that differ most, in the input's units"}}
+	if len(j.flagged) > most {
+		t.Title = fmt.Sprintf("The worst %d of %s outliers", most, figure.Count(len(j.flagged)))
 	}
-	for _, o := range outliers[:min(len(outliers), most)] {
+	for _, o := range j.flagged[:min(len(j.flagged), most)] {
 		var lines []string
 		for _, c := range o.Cells[:min(len(o.Cells), cells)] {
-			labels := make([]string, len(c.Labels))
-			for i, text := range c.Labels {
-				labels[i] = problem.Clip(text)
-			}
-			lines = append(lines, fmt.Sprintf("%s (%.3g, %.3g)", strings.Join(labels, " · "), c.Value, c.Model))
+			lines = append(lines, j.data.tell(c, o.Axis))
 		}
-		t.Rows = append(t.Rows, []string{o.Axis + " " + problem.Quote(o.Label), o.Why(), strings.Join(lines, "\n")})
+		why, _, _ := strings.Cut(o.Why(), "; the worst cell is")
+		t.Rows = append(t.Rows, []string{o.Axis + " " + problem.Quote(o.Label), why, strings.Join(lines, "\n")})
 	}
 	return t
+}
+
+// tell spells a cell of a slice of some axis, as in "join · arm: 86.1 ms, higher than the model's 75.3".
+func (d *Data) tell(c Cell, axis string) string {
+	for i, b := range d.Blocks() {
+		if c.Block != "" && c.Block != b.Name {
+			continue
+		}
+		var labels []string
+		for own, text := range c.Labels {
+			if b.Tensor.Axes()[own].Name != axis {
+				labels = append(labels, problem.Clip(text))
+			}
+		}
+		value := strings.TrimSpace(figure.Number(float64(c.Value)) + " " + d.Source(i).Unit)
+		return fmt.Sprintf("%s: %s, %s than the model's %s",
+			strings.Join(labels, " · "), value, c.Direction, figure.Number(float64(c.Model)))
+	}
+	return ""
 }

@@ -80,8 +80,10 @@ func examineStudy(ctx context.Context, data *Data, r *validate.Result, threads i
 	if model.Limits, err = judged.limitsForNewSlices(ctx, r, threads); err != nil {
 		return nil, nil, err
 	}
-	related, err := relate(ctx, model, associate.Options{GroupBy: r.GroupBy, Seed: r.Seed, Threads: threads})
-	return model, append(findings, related, judged.finding(), gaps(data), imputation(data, model), amounts(data, model)), err
+	related, err := relate(ctx, model, judgeComponents(findings), associate.Options{GroupBy: r.GroupBy, Seed: r.Seed, Threads: threads})
+	compared, err2 := unfolded(ctx, s, threads)
+	return model, append(findings, related, portraits(model), compared, judged.finding(), gaps(data), imputation(data, model),
+		amounts(data, model)), cmp.Or(err, err2)
 }
 
 // Projection is new slices that were scored against a model.
@@ -106,6 +108,8 @@ func (r Projection) examine(ctx context.Context, data *Data, threads int) (*Mode
 		blockFits(data.Set(), r.Model, r.Residuals),
 		comparison(&Comparison{Labels: append([]decompose.Change{}, data.Changes...)}),
 		related,
+		portraits(model),
+		{Keep: func(all *Findings) { all.Projected = model.Axes[r.Mode].Name }},
 		judged.screening(),
 		emptiestSlice(data.Set(), r.Mode),
 		judged.finding(),

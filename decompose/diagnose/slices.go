@@ -159,6 +159,7 @@ func (j *judgedSlices) screening() (f Finding) {
 func (j *judgedSlices) finding() Finding {
 	f := Finding{Tables: []Table{{Name: "slices", Table: j.table()}}, Section: j.section()}
 	f.Record = func(d *Diagnostics) { d.Outliers, d.untested = append(d.Outliers, j.flagged...), j.untested }
+	f.Keep = func(all *Findings) { all.Slices = j.slices }
 	if j.untested != "" && len(j.scored) > 1 {
 		f.cite("No axis has the %d labels that it takes to test for outliers.", fewestPeers)
 	}

@@ -60,7 +60,7 @@ func spectra(spike *decompose.Spike, axes tensor.Axes) figure.Section {
 		}
 		edge := figure.Series{Key: figure.Key{Name: "noise edge", Color: figure.Alarm}, Look: figure.Dashed}
 		edge.Points = []figure.Point{{X: 1, Y: spectrum.Edge}}
-		s.AddFor(name, "spectrum", name, "", figure.Curves{
+		s.AddFor(name, "spectrum", "Signal and noise along "+name, "", figure.Curves{
 			XTitle: "position", YTitle: "singular value", XScale: figure.Whole, Zero: true, Series: []figure.Series{values, edge},
 		})
 		if spike.ExpectedError != nil {

@@ -49,7 +49,7 @@ func starts(s *study) (f Finding) {
 	for i, r2x := range s.Starts.R2X {
 		ends.Points = append(ends.Points, figure.Point{X: scalar.Round(float64(s.Starts.Matches[i]), 3), Y: scalar.Round(float64(r2x), 6)})
 	}
-	f.Section = figure.Section{Title: "Starts", Lead: "A fit can end in different places, depending on where it starts."}
+	f.Section = figure.Section{Part: figure.Running, Title: "Starts", Lead: "Where a fit ends can depend on where it starts."}
 	f.Section.Add("starts", "Where the starts ended",
 		"A dot for each start. One that is high but to the left fits about as well with other components.",
 		figure.Curves{XTitle: "factor match with this model", YTitle: "R2X", Series: []figure.Series{ends}})

@@ -1,18 +1,18 @@
-// Package report draws a result as one HTML page that opens offline, and its figures as SVG files.
+// Package report draws a result as one HTML page that opens offline, and its figures as SVG files. The page reads well
+// as it is; its script adds search, sorting and the values of the marks.
 package report
 
 import (
-	"bytes"
-	_ "embed"
-	"html/template"
+	"cmp"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/export/report/internal/chart"
-	"github.com/tpipe-dev/tpipe/internal/limit"
+	"github.com/tpipe-dev/tpipe/internal/top"
 )
 
 // Input is what the report shows.
@@ -28,72 +28,102 @@ type Plot struct {
 	SVG  []byte
 }
 
-type page struct {
+// report is an Input with what several parts of the page need.
+type report struct {
 	Input
-	Shape    string
-	Sections []section
+	rankings []ranking // by mode
+	views    []*view
+	groups   [][]*annotation // by mode
 }
-
-type section struct {
-	figure.Section
-	Drawings []*drawing
-}
-
-type drawing struct {
-	figure.Figure
-	Width int
-	SVG   template.HTML // empty if the page has no room for it
-}
-
-//go:embed page.html
-var pageText string
 
 // Draw returns the page and its figures.
 func Draw(in Input) ([]byte, []Plot, error) {
-	p, sections := page{Input: in, Shape: limit.Lengths(in.Tensor.Axes, in.Tensor.Shape)}, in.Sections
-	if in.Model != nil {
-		sections = append([]figure.Section{in.factors(), in.groups(), in.weights()}, sections...)
+	r := &report{Input: in}
+	if r.Model != nil {
+		for mode := range r.Model.Axes {
+			r.rankings = append(r.rankings, newRanking(r.Model.Factors[mode], r.Slices[mode]))
+		}
+		r.views, r.groups = r.newViews(), r.newAnnotations()
 	}
-	var drawings []*drawing
+	var (
+		group errgroup.Group
+		index searchIndex
+		plots []*drawing
+	)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.Go(func() (err error) {
+		index, err = r.searchIndex()
+		return err
+	})
+	sections := r.sections()
 	for _, s := range sections {
-		first := len(drawings)
 		for _, f := range s.Figures {
 			if f.Axis != "" {
-				f.Name += "_" + in.Stem(f.Axis)
+				f.Name += "_" + r.Stem(f.Axis)
 			}
-			drawings = append(drawings, &drawing{Figure: f})
-		}
-		if len(s.Figures)+len(s.Tables) > 0 {
-			p.Sections = append(p.Sections, section{s, drawings[first:]})
+			d := &drawing{Figure: f}
+			s.drawings, plots = append(s.drawings, d), append(plots, d)
+			group.Go(func() error {
+				d.SVG = chart.Draw(d.Title, d.Chart)
+				return nil
+			})
 		}
 	}
-	plots := drawAll(drawings)
-	layout, err := template.New("").Parse(pageText)
-	if err != nil {
+	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	var out bytes.Buffer
-	err = layout.Execute(&out, p)
-	return out.Bytes(), plots, err
+	page, err := r.page(sections, index)
+	files := make([]Plot, len(plots))
+	for i, d := range plots {
+		files[i] = Plot{d.Name, d.Text}
+	}
+	return page, files, err
 }
 
-func drawAll(figures []*drawing) []Plot {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	plots := make([]Plot, len(figures))
-	for i, f := range figures {
-		group.Go(func() error {
-			drawn := chart.Draw(f.Title, f.Chart)
-			f.Width, plots[i] = drawn.Width, Plot{f.Name, drawn.Text}
-			return nil
-		})
+// sections returns the page's sections, in order: first what a reader asks, and last what only its author needs.
+func (r *report) sections() []*section {
+	all := []*section{r.data(), r.verdict()}
+	if r.Model == nil {
+		return slices.Concat(all, r.part(figure.Findings, 2), r.checks(), r.running())
 	}
-	_ = group.Wait()
-	room := 4 << 20 // so that the page can still be mailed
-	for i, f := range figures {
-		if size := len(plots[i].SVG); size <= room {
-			f.SVG, room = template.HTML(plots[i].SVG), room-size // the library has escaped the labels
+	fit := slices.Concat([]*section{{ID: "slices", Level: 2, Section: figure.Section{Title: "Slices"}}}, r.part(figure.Fit, 3),
+		r.besideModel(), r.labelTables())
+	components, findings := r.components(), r.part(figure.Findings, 2)
+	if r.Projected != "" { // the new slices are the point, and the components are those of the model
+		return slices.Concat(all, r.newSlices(), findings, fit, []*section{r.glance()}, components, r.loadings(), r.checks(), r.running())
+	}
+	return slices.Concat(all, []*section{r.glance()}, components, findings, r.loadings(), fit, r.checks(), r.running())
+}
+
+// part returns the checks' own sections that belong to a part.
+func (r *report) part(part figure.Part, level int) (sections []*section) {
+	for _, s := range r.Sections {
+		if s.Part == part {
+			sections = append(sections, &section{Section: s, Level: level})
 		}
 	}
-	return plots
+	return sections
+}
+
+// sampleMode returns the axis that most likely holds the samples.
+func (r *report) sampleMode() int {
+	if r.Projected != "" {
+		return r.Model.Axes.Mode(r.Projected)
+	}
+	best := func(mode int) int {
+		axis, unordered := r.Model.Axes[mode], 0
+		if r.Orders[mode].X == nil {
+			unordered = 1
+		}
+		return min(1, len(axis.Labels)-1) * (1 + unordered + 2*min(1, len(axis.Annotations)))
+	}
+	return slices.MaxFunc(top.Count(len(r.Model.Axes)), func(a, b int) int { return cmp.Compare(best(a), best(b)) })
+}
+
+// doubts returns the reasons why a component cannot be read.
+func (r *report) doubts(c int) []string {
+	if c >= len(r.Verdict.Components) {
+		return nil
+	}
+	return r.Verdict.Components[c].Reasons
 }

@@ -27,7 +27,8 @@ func (s *Summary) annotations(all []diagnose.AnnotationSummary) {
 			text = english.PluralWord(len(numbers), "component", "") + " " + english.WordSeries(numbers, "and")
 		}
 		if len(a.Scores) > 0 {
-			text += fmt.Sprintf("; predicted with %s %.2f, where chance gives %.2f", a.Scores[0].Measure, a.Scores[0].Score, a.Scores[0].Chance)
+			text += fmt.Sprintf("; predicted with %s %.2f, where chance gives %.2f",
+				a.Scores[0].Measure, a.Scores[0].Score, a.Scores[0].Chance)
 		}
 		s.Line("groups", "%s goes with %s", problem.Quote(a.Name), text)
 	}

@@ -23,6 +23,8 @@ const (
 	Alarm Color = -3
 	// Signed is red for a bar above zero and blue for one below, as in a heat map.
 	Signed Color = -4
+	// Ramp is the first of Steps colors that run from low to high.
+	Ramp Color = 100
 )
 
 // Colors is the number of colors that tell groups apart. The first Palette of them also do so as thin lines.
@@ -30,6 +32,9 @@ const (
 	Colors  = 10
 	Palette = 5
 )
+
+// Steps is the number of colors in the Ramp.
+const Steps = 9
 
 // Key is an entry of a legend.
 type Key struct {
@@ -137,6 +142,7 @@ type Panel struct {
 
 // Strip shows the group of each row of a heat map.
 type Strip struct {
+	Title  string
 	Keys   []Key
 	Groups []int // by row, a position in Keys
 }

@@ -4,17 +4,30 @@ package figure
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
 )
 
-// Section is a part of the report. One with no figure and no table is left out.
+// Section is a part of the report. One with no figure and no table is left out. Its tables come before its figures.
 type Section struct {
+	Part        Part
 	Title, Lead string
 	Figures     []Figure
 	Tables      []Table
 }
+
+// Part says where in the report a section belongs.
+type Part int
+
+// The parts, in order.
+const (
+	Findings Part = iota
+	Fit           // of the slices
+	Checks        // of how far the model can be trusted
+	Running       // of use only to whoever runs the pipeline
+)
 
 // Figure is a chart with its words.
 type Figure struct {
@@ -22,6 +35,8 @@ type Figure struct {
 	Axis           string // if it is one of a set with a figure for each axis; completes the file's name
 	Title, Caption string
 	Chart          Chart
+	// Neighbors with the same Set are shown one at a time, and the reader picks one by its Choice.
+	Set, Choice string
 }
 
 // Table is text in rows and columns.
@@ -38,7 +53,7 @@ func (s *Section) Add(name, title, caption string, c Chart) { s.AddFor("", name,
 
 // AddFor adds the figure of one axis.
 func (s *Section) AddFor(axis, name, title, caption string, c Chart) {
-	s.Figures = append(s.Figures, Figure{name, axis, title, caption, c})
+	s.Figures = append(s.Figures, Figure{Name: name, Axis: axis, Title: title, Caption: caption, Chart: c})
 }
 
 // Number spells a measure, or a dash for one that was not taken.
@@ -49,9 +64,9 @@ func Number(v float64) string {
 	return string(AppendNumber(nil, v))
 }
 
-// AppendNumber spells a value to four digits, and without an exponent up to ten million.
+// AppendNumber spells a value to four digits, and without an exponent up to a million.
 func AppendNumber(text []byte, v float64) []byte {
-	if size := math.Abs(v); size >= 9999.5 && size < 1e7 {
+	if size := math.Abs(v); size >= 9999.5 && size < 1e6 {
 		return strconv.AppendFloat(text, v, 'f', 0, 64)
 	}
 	return strconv.AppendFloat(text, v+0, 'g', 4, 64)
@@ -67,6 +82,9 @@ func Fixed(v float64) string {
 
 // Percent spells a share, without rounding one that is short of the whole up to it.
 func Percent(share float64) string {
+	if math.IsNaN(share) {
+		return "–"
+	}
 	if share > 0.9995 && share < 1-1e-9 {
 		return "over 99.9%"
 	}
@@ -83,3 +101,12 @@ func Chance(p float64) string {
 
 // Count spells a whole number, with commas.
 func Count(n int) string { return humanize.Comma(int64(n)) }
+
+// WithoutFirstColumn is for a table whose first column says the same in every row.
+func (t Table) WithoutFirstColumn() Table {
+	t.Head, t.Rows = t.Head[1:], slices.Clone(t.Rows)
+	for i, row := range t.Rows {
+		t.Rows[i] = row[1:]
+	}
+	return t
+}

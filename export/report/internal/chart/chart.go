@@ -94,6 +94,9 @@ type legend struct {
 	height vg.Length
 }
 
+// noSwatch is the color of a key that names the others.
+const noSwatch figure.Color = math.MinInt
+
 func newLegend(keys []figure.Key, room vg.Length) (l legend) {
 	const swatch, gap = 12, 12
 	var at vg.Point
@@ -115,6 +118,10 @@ func newLegend(keys []figure.Key, room vg.Length) (l legend) {
 func (s sheet) drawLegend(l legend, c draw.Canvas) draw.Canvas {
 	for i, key := range l.keys {
 		at := vg.Point{X: c.Min.X + l.places[i].X + 4, Y: c.Max.Y - l.places[i].Y - rowHeight/2}
+		if key.Color == noSwatch {
+			s.say(key.Name, at.Sub(vg.Point{X: 4}), draw.XLeft, muted)
+			continue
+		}
 		s.box(rgba(key.Color), at.Sub(vg.Point{X: 4, Y: 4}), at.Add(vg.Point{X: 4, Y: 4}))
 		s.say(key.Name, at.Add(vg.Point{X: 8}), draw.XLeft, ink)
 	}
@@ -134,7 +141,7 @@ func (s sheet) glyph(c draw.Canvas, look figure.Look, fill color.Color, radius v
 	case figure.Crosses:
 		style.Shape, style.Radius = cross{}, max(3, radius)
 	case figure.Rings:
-		style.Shape, style.Radius = draw.RingGlyph{}, 7
+		style.Shape, style.Radius = ring{}, 7
 	}
 	s.Value(value)
 	c.DrawGlyphNoClip(style, at)
@@ -150,6 +157,18 @@ func (cross) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
 		p.Move(at.Sub(arm))
 		p.Line(at.Add(arm))
 	}
+	c.SetLineStyle(draw.LineStyle{Color: style.Color, Width: 1.4})
+	c.Stroke(p)
+}
+
+// ring is the library's, with as thick a line.
+type ring struct{}
+
+func (ring) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	var p vg.Path
+	p.Move(at.Add(vg.Point{X: style.Radius}))
+	p.Arc(at, style.Radius, 0, 2*math.Pi)
+	p.Close()
 	c.SetLineStyle(draw.LineStyle{Color: style.Color, Width: 1.4})
 	c.Stroke(p)
 }

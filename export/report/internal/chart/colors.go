@@ -34,6 +34,10 @@ func rgba(c figure.Color) color.RGBA {
 	case figure.Alarm:
 		return seriesColors[1]
 	}
+	if c >= figure.Ramp {
+		scheme, _ := brewer.GetPalette(brewer.TypeSequential, "YlGn", figure.Steps) // it exists
+		return color.RGBAModel.Convert(scheme.Colors()[c-figure.Ramp]).(color.RGBA)
+	}
 	return seriesColors[c%figure.Colors]
 }
 

@@ -33,7 +33,7 @@ type heatMap struct {
 func (s sheet) heat(f figure.Heat) SVG {
 	h, rows, keys := heatMap{s, f, reachOf(f)}, len(f.Rows), []figure.Key(nil)
 	nth, tall := 1, vg.Length(max(rows*13, min(rows*22, 130)))
-	if rows > figure.MostRows {
+	if rows > figure.MostRows || f.Pixels && rows > 45 {
 		nth, tall = (rows+24)/25, 400
 	}
 	side := s.newPlot("", "")
@@ -42,10 +42,13 @@ func (s sheet) heat(f figure.Heat) SVG {
 	side.X.Padding, side.Y.Min, side.Y.Max = 0, -0.5, float64(rows)-0.5
 	left, head := widest+9, vg.Length(0)
 	if f.Strip != nil {
-		left, keys = left+stripWidth+2, f.Strip.Keys
+		left, keys = left+stripWidth+2, append([]figure.Key{{Name: f.Strip.Title + ":", Color: noSwatch}}, f.Strip.Keys...)
 	}
 	if len(f.Panels) > 1 {
 		left, head = max(left, min(textWidth(f.RowTitle), 120)+8), 2
+	}
+	if nth > 1 {
+		head = 6 // the first label is taller than its row
 	}
 	wide := h.panelWidth(left)
 	foot, below := h.columnAxis(wide)
@@ -98,7 +101,7 @@ func (h heatMap) panelWidth(left vg.Length) vg.Length {
 	if len(h.Panels) > 1 {
 		return max(leastPanel, min(columns, 24)*narrowestCell)
 	}
-	if !h.Pixels && columns <= 24 && len(h.Rows) <= figure.MostRows {
+	if columns <= 24 && len(h.Rows) <= figure.MostRows && (!h.Shares || len(h.Rows) < 10) {
 		return min(columns*widestCell, max(width-left-2*margin-panelGap-8, columns*(numberWidth+3)))
 	}
 	return min(columns*widestCell, max(width-left-2*margin-panelGap-8, min(columns, 40)*rowHeight))
@@ -172,12 +175,20 @@ func (h heatMap) shapes(cells *figure.Cells, shades []uint8, r vg.Rectangle) {
 	corner := func(i int) vg.Point {
 		return vg.Point{X: r.Min.X + vg.Length(i%cells.Columns)*size.X, Y: r.Max.Y - vg.Length(i/cells.Columns+1)*size.Y}
 	}
-	outlines := make([]vg.Path, len(Shades()))
-	for i, shade := range shades {
-		outlines[shade] = append(outlines[shade], vg.Rectangle{Min: corner(i), Max: corner(i).Add(size)}.Path()...)
-	}
-	for shade, outline := range outlines {
-		h.SetColor(Shades()[shade])
+	var outline vg.Path
+	for shade, fill := range Shades() {
+		outline = outline[:0]
+		for i, own := range shades {
+			if int(own) == shade {
+				at := corner(i)
+				outline.Move(at)
+				outline.Line(at.Add(vg.Point{X: size.X}))
+				outline.Line(at.Add(size))
+				outline.Line(at.Add(vg.Point{Y: size.Y}))
+				outline.Close()
+			}
+		}
+		h.SetColor(fill)
 		h.Fill(outline)
 	}
 	if size.X < numberWidth || size.Y < 12 {

@@ -47,6 +47,9 @@ func textWidth(s string) (sum vg.Length) {
 			advance, known := advances.Load(r)
 			if !known {
 				advance = fallback * face().Width(string(r))
+				if !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != ' ' && r != '.' { // its signs are wider still
+					advance = 1.25 * advance.(vg.Length)
+				}
 				advances.Store(r, advance)
 			}
 			sum += advance.(vg.Length)
