@@ -15,6 +15,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/internal/npy"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/pipelines"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
@@ -28,9 +29,11 @@ type job struct {
 
 func at(rank int, shape ...int) job { return job{shape, rank} }
 
-func (j job) String() string {
-	return fmt.Sprintf("%s, rank %d", strings.ReplaceAll(strings.Trim(fmt.Sprint(j.shape), "[]"), " ", "×"), j.rank)
+func (j job) lengths() string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(j.shape), "[]"), " ", "×")
 }
+
+func (j job) String() string { return fmt.Sprintf("%s, rank %d", j.lengths(), j.rank) }
 
 // sweeps returns how many take a peer that spends so many nanoseconds on a cell about a third of a second.
 func (j job) sweeps(nanoseconds float64, fewest int) int {
@@ -59,6 +62,18 @@ func (j job) source(hidden func(offset int) bool) npy.Source {
 	}
 }
 
+// correlated gives factors whose columns have about the given cosine, in Gaussian noise. The cells are about 1 in size.
+func (j job) correlated(cosine, noise float64) npy.Source {
+	random := testkit.Random(j.shape.Cells())
+	m := testkit.Plant(random, j.shape, j.rank, cosine)
+	return func(dst []float64, offset int) {
+		m.Reconstruct(dst, offset)
+		for i := range dst {
+			dst[i] += noise * random.NormFloat64()
+		}
+	}
+}
+
 func (b *bench) plant(j job, hidden func(offset int) bool) (x *tensor.Dense, path string) {
 	cells := tensor.Alloc(j.shape.Cells())
 	j.source(hidden)(cells, 0)
@@ -67,10 +82,14 @@ func (b *bench) plant(j job, hidden func(offset int) bool) (x *tensor.Dense, pat
 }
 
 func (b *bench) save(shape tensor.Shape, source npy.Source) (path string) {
+	return b.saveAs(npy.Float64, shape, source)
+}
+
+func (b *bench) saveAs(t npy.Type, shape tensor.Shape, source npy.Source) (path string) {
 	path = filepath.Join(b.scratch, "x.npy")
 	file := must(os.Create(path))
 	out := bufio.NewWriter(file)
-	check(npy.WriteFloats(out, shape, source))
+	check(npy.Write(out, t, shape, source))
 	check(out.Flush())
 	check(file.Sync()) // so that writing it back does not slow a measurement
 	check(file.Close())

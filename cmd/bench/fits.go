@@ -4,11 +4,14 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -33,7 +36,8 @@ func (b *bench) sweeps() {
 
 func (b *bench) oddSweeps() {
 	b.compareSweeps(at(6, 8, 20000, 9), at(3, 2000, 2000, 3), at(7, 101, 53, 37), at(2, 13, 4, 12, 8), at(9, 7, 311, 5, 43),
-		at(20, 5000, 31, 17), at(13, 3, 701, 997), at(25, 211, 199, 223))
+		at(20, 5000, 31, 17), at(13, 3, 701, 997), at(25, 211, 199, 223), at(7, 350, 290, 410), at(27, 260, 310, 280),
+		at(14, 71, 58, 90, 66))
 }
 
 func (b *bench) compareSweeps(jobs ...job) {
@@ -54,7 +58,7 @@ func (b *bench) compareSweeps(jobs ...job) {
 
 func (b *bench) starts() {
 	header("SVD start", "tpipe, ms", "BLAS baseline, ms", "Ratio")
-	for _, j := range []job{at(10, 145, 145, 200), at(10, 400, 400, 400), at(32, 400, 400, 400), at(16, 80, 80, 80, 80), at(3, 2000, 2000, 3)} {
+	for _, j := range []job{at(10, 145, 145, 200), at(8, 250, 310, 280), at(32, 400, 400, 400), at(16, 80, 80, 80, 80), at(3, 2000, 2000, 3)} {
 		x, path := b.plant(j, nil)
 		versus(j.String(), best(func() float64 { return fit(x, j.rank, exactly(1)).Seconds.Start }), b.peer("baseline_start", path, j.rank))
 	}
@@ -119,6 +123,21 @@ func (b *bench) many() {
 			fit(x, one.Rank, one.Options)
 		}
 	})())
+}
+
+func (b *bench) coupled() {
+	if !b.hasShared() {
+		return
+	}
+	header("Coupled sweep", "tpipe, with the study's gaps, ms", "TensorLy, without gaps, ms", "Ratio")
+	const sweeps = 500
+	command := func() *exec.Cmd {
+		return b.tpipe(filepath.Join(b.shared, "studies", "alter", "coupled.yaml"), "decompose.tolerance=0", fmt.Sprint("decompose.max_sweeps=", sweeps))
+	}
+	versus("181×22×39 and 181×25, rank 6", best(func() float64 {
+		check(command().Run())
+		return must(export.ReadRun(b.results())).Seconds.Iterate / sweeps
+	}), b.peer("tensorly_coupled", "181,22,39", 25, 6))
 }
 
 // anderson compares the time to the error at which Bro's search stops. A fit that never gets there counts as 0x.

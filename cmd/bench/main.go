@@ -41,10 +41,8 @@ type group struct {
 func (g group) answers(name string) bool { return strings.HasPrefix(g.name+"-", name+"-") }
 
 var groups = []group{
-	{
-		"machine",
-		(*bench).machine,
-	},
+	{"machine", (*bench).machine},
+	{"answer", (*bench).answer},
 	{"sweep", (*bench).sweeps},
 	{"odd", (*bench).oddSweeps},
 	{"start", (*bench).starts},
@@ -53,13 +51,12 @@ var groups = []group{
 	{"nonnegative", (*bench).nonnegative},
 	{"many", (*bench).many},
 	{"anderson", (*bench).anderson},
-	{
-		"read",
-		(*bench).read,
-	},
+	{"coupled", (*bench).coupled},
+	{"read", (*bench).read},
 	{"process", (*bench).process},
 	{"study", (*bench).study},
 	{"scale", (*bench).scale},
+	{"memory", (*bench).memory},
 	{"watch-alarms", (*bench).watchAlarms},
 	{"watch-rates", (*bench).watchRates},
 	{"watch-real", (*bench).watchReal},
@@ -146,7 +143,7 @@ func figure(v float64) string {
 	if math.IsNaN(v) {
 		return ""
 	}
-	return strconv.FormatFloat(must(strconv.ParseFloat(fmt.Sprintf("%.3g", v), 64)), 'f', -1, 64)
+	return strconv.FormatFloat(must(strconv.ParseFloat(fmt.Sprintf("%.2g", v), 64)), 'f', -1, 64)
 }
 
 func ms(seconds float64) string { return figure(1000 * seconds) }

@@ -69,6 +69,56 @@ def tensorly_script(path: str, rank: str) -> float:
     return best(tensorly_fit(path, int(rank), "parafac"), repeats=1)
 
 
+def baseline_answer(path: str, rank: str, error: str, limit: str) -> float:
+    """The time until the share of the sum of squares that is left falls to error, or infinity after limit seconds."""
+    import baseline
+
+    x = np.load(path)
+    began = time.perf_counter()
+    total, factors = float(x.ravel() @ x.ravel()), baseline.svd_start(x, int(rank))
+    while time.perf_counter() - began < float(limit):
+        if 1 - baseline.sweeps(x, factors, 1) / total <= float(error):
+            return time.perf_counter() - began
+    return float("inf")
+
+
+def tensorly_answer(path: str, rank: str, error: str, limit: str) -> float:
+    """As baseline_answer, with the line search. The start is random, since TensorLy's SVD start takes longer than the fit."""
+    fit = tensorly_fit(path, int(rank), "parafac")
+    began, reached = time.perf_counter(), float("inf")
+
+    def stop(_model: object, relative: float) -> bool:
+        nonlocal reached
+        if relative**2 <= float(error):
+            reached = time.perf_counter() - began
+        return min(reached, float(limit)) <= time.perf_counter() - began
+
+    fit(init="random", random_state=0, n_iter_max=10**6, tol=1e-300, linesearch=True, callback=stop)
+    return reached
+
+
+def pines_write(path: str) -> float:
+    """Writes the Indian Pines hyperspectral image (Baumgardner, Biehl and Landgrebe, 2015), which comes with TensorLy."""
+    from tensorly.datasets import load_indian_pines
+
+    np.save(path, np.ascontiguousarray(load_indian_pines().tensor, dtype=float))
+    return 0
+
+
+def tensorly_coupled(shape: str, columns: str, rank: str) -> float:
+    """A sweep on a complete tensor and matrix, since TensorLy's coupled fit takes no gaps."""
+    from tensorly.decomposition._cmtf_als import coupled_matrix_tensor_3d_factorization as fit
+
+    random = np.random.default_rng(0)
+    x = random.random([int(n) for n in shape.split(",")])
+    y = random.random((len(x), int(columns)))
+
+    def timed(count: int) -> float:
+        return best(lambda: fit(x, y, int(rank), init="random", n_iter_max=count, tol=0), repeats=2)
+
+    return (timed(21) - timed(1)) / 20
+
+
 def polars_write(path: str, shape: str) -> float:
     """Writes a long table, as CSV and as Parquet, with its rows in random order."""
     import polars as pl

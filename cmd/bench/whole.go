@@ -102,14 +102,13 @@ func (b *bench) study() {
 }
 
 func (b *bench) scale() {
-	header("Whole process, 20 sweeps", "Tensor, MB", "Peak memory, MB", "Read, s", "Start, s", "Sweeps, s", "Total, s")
-	for _, j := range []job{at(6, 8, 20000, 9), at(3, 2000, 2000, 3), at(10, 200, 200, 200), at(10, 400, 400, 400), at(10, 800, 800, 800)} {
-		command := b.tpipe(anyPipeline, "ingest.path="+b.save(j.shape, j.source(nil)),
-			fmt.Sprintf("decompose={rank: %d, max_sweeps: 20, tolerance: 0}", j.rank))
+	header("Whole run, with the defaults", "Tensor, MB", "Read, s", "Fit, s", "Checks, s", "Total, s")
+	for _, j := range []job{at(8, 100, 100, 100), at(8, 200, 200, 200), at(8, 400, 400, 400), at(8, 800, 800, 800)} {
+		command := b.tpipe(anyPipeline, "ingest.path="+b.save(j.shape, j.correlated(0, 0.3)), fmt.Sprintf("decompose={rank: %d}", j.rank))
 		check(exec.Command(command.Path, command.Args[1:]...).Run()) // a virtual machine is slow to hand out memory the first time
-		peak, total := peakMemory(command)
+		_, total := peakMemory(command)
 		s := must(export.ReadRun(b.results())).Seconds
-		row(j.String(), figure(8e-6*float64(j.shape.Cells())), figure(peak/1e6), figure(s.Ingest+s.Reshape), figure(s.Start),
-			figure(s.Iterate), figure(total))
+		row(j.String(), figure(8e-6*float64(j.shape.Cells())), figure(s.Ingest+s.Reshape), figure(s.Start+s.Iterate), figure(s.Checks),
+			figure(total))
 	}
 }
