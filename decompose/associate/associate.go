@@ -156,13 +156,16 @@ func (s *study) examine(ctx context.Context, a tensor.Annotation, position int, 
 	return err
 }
 
+// MostPredicted is the most samples that a prediction learns from.
+const MostPredicted = 2000
+
 // effort is how much work each prediction gets.
 type effort struct{ samples, repeats, shuffles, annotations int }
 
 // affordable cuts the effort until so many predictions like this one would take two seconds of one core, or less.
 func affordable(samples, rank, outputs, annotations int) effort {
 	const budget = 2e9 // roughly in nanoseconds
-	e := effort{samples: min(samples, 2000), repeats: 5, shuffles: 499, annotations: annotations}
+	e := effort{samples: min(samples, MostPredicted), repeats: 5, shuffles: 499, annotations: annotations}
 	each := func() float64 {
 		n, d, k := float64(e.samples), float64(rank+1), float64(outputs)
 		return float64((e.repeats+1)*folds)*(k*n*(150+2*d*d)+10*d*d*d) + float64(e.shuffles)*(n*(50+k*d)+3*folds*k*d*d)

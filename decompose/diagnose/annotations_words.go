@@ -120,6 +120,9 @@ func (a annotated) lead(strongest []Association, summaries []AnnotationSummary) 
 			sentences = append(sentences, fmt.Sprintf("Samples with the same %s were taken as independent. If they are of one subject, "+
 				"the results look surer than they are.", problem.Clip(r.Annotations[repeated].Name)))
 		}
+		if r.Samples > associate.MostPredicted {
+			sentences = append(sentences, "To save time, the predictions were measured on a random part of the samples.")
+		}
 		if r.Tested < r.Samples {
 			sentences = append(sentences, fmt.Sprintf("The tests drew on %s of the %s labels of %s, picked at random.",
 				figure.Count(r.Tested), figure.Count(r.Samples), problem.Clip(a.Axes[mode].Name)))
@@ -138,7 +141,10 @@ func (a annotated) component(c int) string {
 // testTables gives the associations beyond chance, and apart from them the others.
 func (a annotated) testTables(strongest []Association) (tables []figure.Table) {
 	const mostOpen = 40
-	head := []string{"Axis", "Annotation", "Component", "Its loading", "Effect", "Subjects", "p", "q"}
+	head := []string{"Axis", "Annotation", "Component", "Its loading", "Effect", "Samples", "p", "q"}
+	if a.groupBy != "" {
+		head[5] = "Subjects"
+	}
 	for _, significant := range []bool{true, false} {
 		t, count := figure.Table{Title: "Associations beyond chance", Head: head}, 0
 		for _, own := range strongest {

@@ -30,7 +30,9 @@ func stopping(fit *decompose.Fit) Finding {
 // convergence follows a CP fit sweep by sweep.
 func convergence(s *study) Finding {
 	f := stopping(s.Fit)
-	f.Tables = []Table{sweepTable(s.Fit.Trace)}
+	if f.Tables = []Table{sweepTable(s.Fit.Trace)}; s.Fit.Optima != nil {
+		f.Section.Lead = "A search among several starts came first, and these are only the last sweeps. " + f.Section.Lead
+	}
 	var progress figure.Series
 	kept := figure.Series{Key: figure.Key{Name: "kept"}, Look: figure.Dots}
 	rejected := figure.Series{Key: figure.Key{Name: "rejected (×)", Color: figure.Alarm}, Look: figure.Crosses}

@@ -159,7 +159,7 @@ func (p profile) leaders() string {
 			}
 			return math.NaN()
 		}) {
-			names = append(names, problem.Clip(p.axis.Labels[i]))
+			names = append(names, figure.Listed(p.axis.Labels[i]))
 		}
 		if count == len(p.axis.Labels) {
 			return []string{"high", "low"}[side] + " for all, and most for " + english.WordSeries(names[:min(2, count-1)], "and")
@@ -184,7 +184,7 @@ func (p profile) curve() (words string, named []int) {
 	name := func(verb string, positions ...int) {
 		var labels []string
 		for _, i := range positions {
-			labels = append(labels, problem.Clip(p.axis.Labels[i]))
+			labels = append(labels, figure.Listed(p.axis.Labels[i]))
 		}
 		clauses, named = append(clauses, verb+" at "+english.WordSeries(labels, "and")), append(named, positions...)
 	}

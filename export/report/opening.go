@@ -19,7 +19,7 @@ import (
 
 func clipped(texts []string) (short []string) {
 	for _, text := range texts {
-		short = append(short, problem.Clip(text))
+		short = append(short, figure.Listed(text))
 	}
 	return short
 }
@@ -42,6 +42,10 @@ func (r *report) valueName(block int) string {
 }
 
 func (r *report) title() string {
+	if w := r.Watch; w != nil {
+		others := slices.DeleteFunc(slices.Clone(r.Tensor.Axes), func(axis string) bool { return axis == w.Axis })
+		return "Changes over " + english.Plural(w.Runs, "run", "") + ", by " + english.WordSeries(clipped(others), "and")
+	}
 	name := r.valueName(0)
 	if rest, plain := strings.CutPrefix(name+" ", "value "); plain {
 		name = strings.TrimSpace("Values " + rest)
@@ -108,13 +112,14 @@ func origin(source diagnose.Source) string {
 		files = append(files, english.Plural(source.MoreFiles, "more file", ""))
 	}
 	text := english.WordSeries(files, "and")
-	if source.Value != "" {
+	plain := source.Value == "" || strings.EqualFold(source.Value, "value")
+	if !plain {
 		text = "the column " + problem.Quote(source.Value) + " of " + text
 	}
 	if source.Unit != "" {
 		return text + ". The unit is " + problem.Clip(source.Unit) + "."
 	}
-	if source.Value == "" || strings.EqualFold(source.Value, "value") { // any other name may be the unit
+	if plain { // any other name may be the unit
 		return text + ". No unit is given."
 	}
 	return text + "."

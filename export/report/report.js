@@ -82,7 +82,7 @@ const natural = new Intl.Collator("en", {numeric: true});
 
 /** Reads a cell such as 1,200, 12.5% or AUC 0.8 as a number. @param {string} text */
 function numberIn(text) {
-	const match = /^(?:AUC |ε² |ρ )?(-?[\d,]*\.?\d+(?:e[-+]?\d+)?)%?$/.exec(text.replace("over ", ""));
+	const match = /^(?:AUC |ε² |ρ |over |<)?(-?[\d,]*\.?\d+(?:e[-+]?\d+)?)(?:%| of \d+| \(cannot be read\))?$/.exec(text);
 	return match ? Number(match[1].replaceAll(",", "")) : NaN;
 }
 
@@ -344,9 +344,7 @@ async function showCard(mode, i) {
 	if (facts.length > 0) beside.append(tableOf("What is known of it", ["Annotation", "Value"], facts));
 	card.append(beside);
 	for (const view of index.views.filter(v => v.axis === mode)) {
-		const [figure, table] = besideModel(view, axis.rows?.[i] ?? i, title, index.shades, cells);
-		card.append(figure);
-		if (table) beside.append(table);
+		beside.append(...besideModel(view, axis.rows?.[i] ?? i, title, index.shades, cells));
 	}
 	card.showModal();
 }

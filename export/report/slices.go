@@ -58,6 +58,7 @@ func (v *view) layOut() {
 	}
 	v.others = slices.Delete(top.Count(len(shape)), v.own, v.own+1)
 	slices.SortStableFunc(v.others, func(a, b int) int { return shape[b] - shape[a] })
+	slices.Reverse(v.others[1:]) // the columns then lie in a few wide bands
 	counts := make(tensor.Shape, len(v.others))
 	for i, axis := range v.others {
 		counts[i] = min(shape[axis], figure.MostCells)
@@ -135,9 +136,11 @@ func (v *view) pair(offset int, model float64, index []int) pair {
 // preprocessed reports whether the fitted values may be in other units than the input's.
 func (v *view) preprocessed() bool {
 	return v.Recipe != nil && slices.ContainsFunc(v.Recipe.Steps, func(a reshape.Applied) bool {
-		return a.Step.Clip == nil && a.Step.Drop == nil && a.Step.Mask == nil && a.Step.Set == nil
+		return !overwrites(a) && a.Step.Drop == nil && a.Step.Mask == nil
 	})
 }
+
+func overwrites(a reshape.Applied) bool { return a.Step.Clip != nil || a.Step.Set != nil }
 
 func (v *view) axisName() string { return v.Tensor.Axes()[v.own].Name }
 
@@ -203,6 +206,9 @@ func (r *report) besideModel() []*section {
 		caption := ""
 		if v.preprocessed() {
 			caption = "The colors are the values as they were fitted. The numbers under the pointer are in the input's units. "
+		}
+		if v.Recipe != nil && slices.ContainsFunc(v.Recipe.Steps, overwrites) {
+			caption += "Where the preparation replaced a value, the replacement counts as measured. "
 		}
 		if v.thinned {
 			caption += "The slice is large, so only evenly spaced labels are shown."

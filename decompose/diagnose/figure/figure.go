@@ -6,8 +6,11 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
 
 // Section is a part of the report. One with no figure and no table is left out. Its tables come before its figures.
@@ -96,7 +99,10 @@ func Chance(p float64) string {
 	if p >= 0.045 && p < 0.055 { // two digits would hide which side of 0.05 it is on
 		return strconv.FormatFloat(p, 'g', 3, 64)
 	}
-	return strconv.FormatFloat(max(p, 1e-300), 'g', 2, 64)
+	if p < 1e-99 {
+		return "<1e-99"
+	}
+	return strconv.FormatFloat(p, 'g', 2, 64)
 }
 
 // Count spells a whole number, with commas.
@@ -109,4 +115,12 @@ func (t Table) WithoutFirstColumn() Table {
 		t.Rows[i] = row[1:]
 	}
 	return t
+}
+
+// Listed spells a label as one of a list, in quotes if it could be taken for two.
+func Listed(label string) string {
+	if label = problem.Clip(label); strings.Contains(label, ", ") || strings.Contains(label, "; ") || strings.Contains(label, " and ") {
+		return "“" + label + "”"
+	}
+	return label
 }
