@@ -48,8 +48,6 @@ func (g *Grid) Tensor() (*tensor.Dense, error) {
 // Clone returns a copy with cells of its own.
 func (g *Grid) Clone() *Grid { return g.with(g.Axes, slices.Clone(g.Cells)) }
 
-func missingCells(n int) []float64 { return setMissing(tensor.Alloc(n)) }
-
 func setMissing[T tensor.Cell](cells []T) []T {
 	for i := range cells {
 		cells[i] = T(math.NaN())
