@@ -3,6 +3,7 @@ package export
 
 import (
 	"io"
+	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/export/folder"
@@ -52,9 +53,15 @@ func files(found *diagnose.Findings, opts Options, settings string) ([]folder.Fi
 	if !opts.Report {
 		return files, nil
 	}
-	page, plots, err := report.Draw(report.Input{Findings: found, Stem: stem, Settings: settings})
-	for _, plot := range plots {
-		files = append(files, folder.Bytes("plots/"+plot.Name+".svg", plot.SVG))
+	var drawn []folder.File
+	for _, f := range report.Files(report.Input{Findings: found, Stem: stem, Settings: settings}) {
+		drawn = append(drawn, folder.File{Name: f.Name, Write: func(w io.Writer) error {
+			contents, err := f.Contents()
+			if err == nil {
+				_, err = w.Write(contents)
+			}
+			return err
+		}})
 	}
-	return append(files, folder.Bytes("report.html", page)), err
+	return slices.Concat(drawn[:1], files, drawn[1:]), nil // the page takes longest
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tpipe-dev/tpipe/decompose"
 	"github.com/tpipe-dev/tpipe/decompose/associate"
 	"github.com/tpipe-dev/tpipe/decompose/project"
@@ -76,14 +78,27 @@ func examineStudy(ctx context.Context, data *Data, r *validate.Result, threads i
 	for _, check := range checks {
 		findings = append(findings, check(s))
 	}
+	var (
+		group             errgroup.Group
+		related, compared Finding
+	)
+	group.SetLimit(cmp.Or(threads, 2))
+	group.Go(func() (err error) { // these leave cores idle, and so does the refit below
+		if compared, err = unfolded(ctx, s, 1); err == nil {
+			related, err = relate(ctx, model, judgeComponents(findings), associate.Options{GroupBy: r.GroupBy, Seed: r.Seed, Threads: threads})
+		}
+		return err
+	})
 	judged := judgeAmongPeers(data, &r.Fit.Model, r.Fit.Residuals)
-	if model.Limits, err = judged.limitsForNewSlices(ctx, r, threads); err != nil {
+	group.Go(func() (err error) {
+		model.Limits, err = judged.limitsForNewSlices(ctx, r, threads)
+		return err
+	})
+	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	related, err := relate(ctx, model, judgeComponents(findings), associate.Options{GroupBy: r.GroupBy, Seed: r.Seed, Threads: threads})
-	compared, err2 := unfolded(ctx, s, threads)
 	return model, append(findings, related, portraits(model), compared, judged.finding(), gaps(data), imputation(data, model),
-		amounts(data, model)), cmp.Or(err, err2)
+		amounts(data, model)), nil
 }
 
 // Projection is new slices that were scored against a model.

@@ -7,6 +7,7 @@ import (
 	"html"
 	"io"
 	"math"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -95,11 +96,15 @@ func drawn(t testing.TB, found *diagnose.Findings) result {
 	t.Helper()
 	axes := found.Data.Set().Axes
 	stem := func(axis string) string { return strconv.Itoa(axes.Mode(axis)) }
-	page, plots, err := report.Draw(report.Input{Findings: found, Stem: stem, Settings: axes[0].Name})
+	files := report.Files(report.Input{Findings: found, Stem: stem, Settings: axes[0].Name})
+	page, err := files[0].Contents()
 	check(t, err)
 	r := result{found, string(page), map[string]string{}}
-	for _, plot := range plots {
-		text := string(plot.SVG)
+	for _, plot := range files[1:] {
+		contents, err := plot.Contents()
+		check(t, err)
+		text := string(contents)
+		plot.Name = strings.TrimSuffix(path.Base(plot.Name), ".svg")
 		if r.plots[plot.Name] != "" || !strings.Contains(text, "<g data-heading=''><g") {
 			t.Errorf("%s is there twice, or has no title", plot.Name)
 		}
@@ -110,7 +115,6 @@ func drawn(t testing.TB, found *diagnose.Findings) result {
 		if !errors.Is(err, io.EOF) {
 			t.Errorf("%s: %v", plot.Name, err)
 		}
-		err = nil
 	}
 	if words := r.text(); len(page) >= 5e6 || notFinite.MatchString(words) {
 		at := append(notFinite.FindStringIndex(words), 0)[0]

@@ -218,7 +218,11 @@ func (n *numbers) set(at int, v float64, digits int) {
 	if size < 1e-290 {
 		exponent = 0
 	} else if size <= math.MaxFloat64 {
-		if exponent = int(math.Floor(math.Log10(size))) + 1 - digits; exponent > 0 && size < 1e6 && digits > 3 {
+		// The logarithm follows from the binary exponent, to within one.
+		if exponent = (int(math.Float64bits(size)>>52) - 1023) * 1233 >> 12; size >= math.Pow10(exponent+1) {
+			exponent++
+		}
+		if exponent += 1 - digits; exponent > 0 && size < 1e6 && digits > 3 {
 			exponent = 0
 		}
 		whole = int(math.RoundToEven(v / math.Pow10(exponent)))

@@ -41,7 +41,7 @@ type section struct {
 	Code       string
 	Body       template.HTML // the tables and the figures
 
-	drawings []*drawing
+	drawings []drawing
 }
 
 // item is an entry of a list.
@@ -54,7 +54,7 @@ type item struct {
 
 type drawing struct {
 	figure.Figure
-	chart.SVG
+	drawn func() chart.SVG
 }
 
 // piece is a table or a figure as HTML, with what stands in for it if the page has no room.
@@ -64,7 +64,12 @@ type piece struct {
 }
 
 // page keeps within 5 MB, so that it can be mailed, by leaving out the largest tables and figures.
-func (r *report) page(sections []*section, index searchIndex) ([]byte, error) {
+func (r *report) page(sections []*section) ([]byte, error) {
+	index, err := r.searchIndex()
+	layout, err2 := template.New("").Parse(pageText)
+	if err := cmp.Or(err, err2); err != nil {
+		return nil, err
+	}
 	const mostBytes, markup = 4_950_000, 150 // markup is that of one piece or paragraph
 	d, room := definer{slices.Clone(glossary)}, mostBytes-index.size()-len(pageText+styleText+scriptText)-20_000
 	var (
@@ -97,10 +102,6 @@ func (r *report) page(sections []*section, index searchIndex) ([]byte, error) {
 	}
 	for _, write := range writers {
 		write()
-	}
-	layout, err := template.New("").Parse(pageText)
-	if err != nil {
-		return nil, err
 	}
 	hash, out := sha256.Sum256([]byte(scriptText)), bytes.NewBuffer(make([]byte, 0, mostBytes-room))
 	err = layout.Execute(out, struct {
@@ -159,9 +160,10 @@ func (s *section) pieces() (pieces []*piece) {
 		pieces = append(pieces, &piece{html: tableHTML(t), standIn: standIn})
 	}
 	for i, d := range s.drawings {
-		p, link := &piece{}, html.EscapeString("plots/"+url.PathEscape(d.Name)+".svg")
+		p, svg, link := &piece{}, d.drawn(), html.EscapeString("plots/"+url.PathEscape(d.Name)+".svg")
 		p.html = fmt.Sprintf(`<figure data-file="%s" style="--width:%d;--height:%d"><div class="scroll">%s</div><figcaption>%s `+
-			`<a href="%s" download>Download</a></figcaption></figure>`, escape(d.Name), d.Width, d.Height, d.Text, escape(d.Caption), link)
+			`<a href="%s" download>Download</a></figcaption></figure>`, escape(d.Name), svg.Width, svg.Height, svg.Text,
+			escape(d.Caption), link)
 		p.standIn = fmt.Sprintf(`<p class="absent">To keep this page small, the figure “%s” is only in <a href="%s">plots/%s.svg</a>.</p>`,
 			escape(d.Title), link, escape(d.Name))
 		if pieces = append(pieces, p); i > 0 && d.Set != "" && d.Set == s.drawings[i-1].Set {

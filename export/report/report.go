@@ -4,10 +4,8 @@ package report
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
@@ -22,10 +20,11 @@ type Input struct {
 	Settings string
 }
 
-// Plot is a figure as a file.
-type Plot struct {
-	Name string
-	SVG  []byte
+// File is the page, or one of its figures. Contents draws it, once, and is safe for concurrent use. So the files can be
+// drawn side by side, while the first wait for the disk.
+type File struct {
+	Name     string // with forward slashes
+	Contents func() ([]byte, error)
 }
 
 // report is an Input with what several parts of the page need.
@@ -36,8 +35,8 @@ type report struct {
 	groups   [][]*annotation // by mode
 }
 
-// Draw returns the page and its figures.
-func Draw(in Input) ([]byte, []Plot, error) {
+// Files returns the page, and then its figures.
+func Files(in Input) []File {
 	r := &report{Input: in}
 	if r.Model != nil {
 		for mode := range r.Model.Axes {
@@ -45,39 +44,19 @@ func Draw(in Input) ([]byte, []Plot, error) {
 		}
 		r.views, r.groups = r.newViews(), r.newAnnotations()
 	}
-	var (
-		group errgroup.Group
-		index searchIndex
-		plots []*drawing
-	)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	group.Go(func() (err error) {
-		index, err = r.searchIndex()
-		return err
-	})
 	sections := r.sections()
+	files := []File{{"report.html", sync.OnceValues(func() ([]byte, error) { return r.page(sections) })}}
 	for _, s := range sections {
 		for _, f := range s.Figures {
 			if f.Axis != "" {
 				f.Name += "_" + r.Stem(f.Axis)
 			}
-			d := &drawing{Figure: f}
-			s.drawings, plots = append(s.drawings, d), append(plots, d)
-			group.Go(func() error {
-				d.SVG = chart.Draw(d.Title, d.Chart)
-				return nil
-			})
+			d := drawing{f, sync.OnceValue(func() chart.SVG { return chart.Draw(f.Title, f.Chart) })}
+			s.drawings = append(s.drawings, d)
+			files = append(files, File{"plots/" + f.Name + ".svg", func() ([]byte, error) { return d.drawn().Text, nil }})
 		}
 	}
-	if err := group.Wait(); err != nil {
-		return nil, nil, err
-	}
-	page, err := r.page(sections, index)
-	files := make([]Plot, len(plots))
-	for i, d := range plots {
-		files[i] = Plot{d.Name, d.Text}
-	}
-	return page, files, err
+	return files
 }
 
 // sections returns the page's sections, in order: first what a reader asks, and last what only its author needs.

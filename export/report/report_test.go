@@ -216,7 +216,7 @@ func TestAMillionLabelsTakeLittleMemory(t *testing.T) {
 	found := unfitted(t, 2, func(tensor.Axes) {}, 1_000_000, 2, 2)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	page, _, err := report.Draw(report.Input{Findings: found, Stem: func(axis string) string { return axis }})
+	page, err := report.Files(report.Input{Findings: found, Stem: strings.ToLower})[0].Contents()
 	runtime.ReadMemStats(&after)
 	check(t, err)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 80e6 || len(page) > 5e6 {
@@ -225,12 +225,12 @@ func TestAMillionLabelsTakeLittleMemory(t *testing.T) {
 	says(t, textOf(string(page)), "the search knows only", "of the 1,000,000 labels", "estimated from a random sample")
 }
 
-func BenchmarkDraw(b *testing.B) {
+func BenchmarkPage(b *testing.B) {
 	for _, shape := range [][]int{{438, 6, 11}, {181, 22, 39}, {250, 250, 250}, {1_000_000, 2, 2}} {
 		b.Run(fmt.Sprint(shape), func(b *testing.B) {
 			found := unfitted(b, 6, func(tensor.Axes) {}, shape...)
 			for b.Loop() {
-				_, _, err := report.Draw(report.Input{Findings: found, Stem: func(axis string) string { return axis }})
+				_, err := report.Files(report.Input{Findings: found, Stem: strings.ToLower})[0].Contents()
 				check(b, err)
 			}
 		})
