@@ -96,10 +96,10 @@ func (b *bench) saveAs(t npy.Type, shape tensor.Shape, source npy.Source) (path 
 	return path
 }
 
-func load(in ingest.Options, opts reshape.Options) {
+func load(in ingest.Options, opts reshape.Options) *tensor.Dense {
 	g, _, err := reshape.Build(context.Background(), must(ingest.Open(in)), opts, reshape.Side{})
 	check(err)
-	must(g.Tensor())
+	return must(g.Tensor())
 }
 
 // real returns the tensor of a pipeline in the shared folder, after preprocessing.
