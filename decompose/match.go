@@ -40,9 +40,8 @@ func Pair(a, b *Model, except ...int) Pairing {
 // cosines compares each column of a with each of b. It returns nil if they have no row in common.
 func cosines(a, b *mat.Dense) *mat.Dense {
 	n, rank := a.Dims()
-	dots := mat.NewDense(rank, rank, nil)
-	left := make([]float64, rank)
-	right := make([]float64, rank)
+	_, others := b.Dims()
+	dots, left, right := mat.NewDense(rank, others, nil), make([]float64, rank), make([]float64, others)
 	shared := false
 	for i := range n {
 		u, v := a.RawRowView(i), b.RawRowView(i)
@@ -50,9 +49,12 @@ func cosines(a, b *mat.Dense) *mat.Dense {
 			continue
 		}
 		shared = true
+		for s := range v {
+			right[s] += v[s] * v[s]
+		}
 		for r := range u {
-			left[r], right[r] = left[r]+u[r]*u[r], right[r]+v[r]*v[r]
-			for s, row := 0, dots.RawRowView(r); s < rank; s++ {
+			left[r] += u[r] * u[r]
+			for s, row := 0, dots.RawRowView(r); s < others; s++ {
 				row[s] += u[r] * v[s]
 			}
 		}

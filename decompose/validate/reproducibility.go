@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tpipe-dev/tpipe/decompose"
+	"github.com/tpipe-dev/tpipe/internal/top"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
@@ -55,7 +56,7 @@ func (r *runner) cellHalf(ctx context.Context, tasks []Task) error {
 
 func (r *runner) sliceDeals(ctx context.Context, tasks []Task) error {
 	for _, t := range tasks {
-		figures, err := r.sliceDeal(ctx, t)
+		figures, err := r.sliceDealAboveNoise(ctx, r.fits[t.Rank])
 		if err == nil {
 			err = r.put(t, &Outcome{Reproducibility: figures})
 		}
@@ -66,16 +67,35 @@ func (r *runner) sliceDeals(ctx context.Context, tasks []Task) error {
 	return nil
 }
 
+// sliceDealAboveNoise saves a large tensor the refits of components that would get 0 anyway.
+func (r *runner) sliceDealAboveNoise(ctx context.Context, full *decompose.Fit) ([]float64, error) {
+	s := r.study
+	if s.cells() < large {
+		return r.sliceDeal(ctx, full, s.dealtMode(full.Rank()))
+	}
+	needed, rest := full.Needed(s.set), *full
+	kept := slices.DeleteFunc(top.Count(full.Rank()), func(component int) bool { return needed[component] == 0 })
+	rest.Model = *full.Pick(kept)
+	matches, err := r.sliceDeal(ctx, &rest, s.dealtMode(full.Rank()))
+	if matches == nil {
+		return nil, err
+	}
+	figures := make([]float64, full.Rank())
+	for i, component := range kept {
+		figures[component] = matches[i]
+	}
+	return figures, err
+}
+
 // sliceDeal compares halves of an axis. On a large tensor it first tries far smaller parts. Components that agree well
 // between those would agree no worse between the halves, and their figures stand as they are. And there, one deal that
 // leaves no doubt about any component is enough.
-func (r *runner) sliceDeal(ctx context.Context, t Task) ([]float64, error) {
+func (r *runner) sliceDeal(ctx context.Context, full *decompose.Fit, mode int) ([]float64, error) {
 	const convincing, hopeless, fewestSlices, fewestCells = 0.9, 0.3, 8, 1 << 17
 	s := r.study
-	mode := s.dealtMode(t.Rank)
 	n := len(s.filledSlices(mode))
-	for size := max(fewestSlices, t.Rank, fewestCells*n/s.cells()); 3*size <= n; size *= 4 {
-		matches, err := r.compareSlices(ctx, t, mode, 0, size)
+	for size := max(fewestSlices, full.Rank(), fewestCells*n/s.cells()); 3*size <= n; size *= 4 {
+		matches, err := r.compareSlices(ctx, full, mode, 0, size)
 		if err != nil || matches != nil && slices.Min(matches) >= convincing {
 			return matches, err
 		}
@@ -85,7 +105,7 @@ func (r *runner) sliceDeal(ctx context.Context, t Task) ([]float64, error) {
 	}
 	var each [][]float64
 	for deal := range deals {
-		matches, err := r.compareSlices(ctx, t, mode, deal, n/2)
+		matches, err := r.compareSlices(ctx, full, mode, deal, n/2)
 		doubtful := slices.ContainsFunc(matches, func(v float64) bool { return v > hopeless && v < Reproduces+0.2 })
 		if err != nil || s.cells() >= large && deal == 0 && !doubtful {
 			return matches, err
@@ -96,12 +116,12 @@ func (r *runner) sliceDeal(ctx context.Context, t Task) ([]float64, error) {
 }
 
 // compareSlices refits so many slices from each half of a deal. It returns nil if either has nothing to fit.
-func (r *runner) compareSlices(ctx context.Context, t Task, mode, deal, size int) ([]float64, error) {
+func (r *runner) compareSlices(ctx context.Context, full *decompose.Fit, mode, deal, size int) ([]float64, error) {
 	s := r.study
 	var halves [2]*decompose.Fit
 	for part := range halves {
-		job := decompose.Job{Rank: t.Rank}
-		job.Options = r.fits[t.Rank].Refit(s.set, s.cells()/len(s.filledSlices(mode))*size, s.options())
+		job := decompose.Job{Rank: full.Rank()}
+		job.Options = full.Refit(s.set, s.cells()/len(s.filledSlices(mode))*size, s.options())
 		var x tensor.Data
 		picked := slices.Sorted(slices.Values(s.half(mode, s.random(SliceDeal, deal), part)[:size]))
 		if x, job.Options = decompose.Part(s.set, mode, picked, job.Options); s.opts.Solver.Check(x) != nil {
@@ -115,7 +135,7 @@ func (r *runner) compareSlices(ctx context.Context, t Task, mode, deal, size int
 			return nil, err
 		}
 	}
-	return agreement(r.fits[t.Rank], halves, mode), nil
+	return agreement(full, halves, mode), nil
 }
 
 // agreement returns the match between two refits for each component of a fit. Refits that agree on something else
@@ -148,8 +168,21 @@ func medians(deals [][]float64) (median []float64) {
 	return median
 }
 
-// reproducibility returns a figure for each component of a full fit, or nil if they could not be measured.
+// reproducibility returns a figure for each component of a full fit, or nil if they could not be measured. Where fewer
+// components fit as well, the refits would stay as they start, so the match with that smaller model counts too.
 func (s *Study) reproducibility(store Store, fit *decompose.Fit) ([]float64, error) {
+	figures, err := s.matchBetweenHalves(store, fit)
+	if figures == nil {
+		return nil, err
+	}
+	needed := fit.Needed(s.set)
+	for component, figure := range figures {
+		needed[component] = min(needed[component], figure)
+	}
+	return needed, err
+}
+
+func (s *Study) matchBetweenHalves(store Store, fit *decompose.Fit) ([]float64, error) {
 	var each [][]float64
 	for tasks := range slices.Chunk(s.reproducibilityTasks(fit.Rank()), 2) {
 		var halves [2]*decompose.Fit
