@@ -52,8 +52,8 @@ func newMissingCells(t *term) *missingCells {
 	for range a.pool.Size() {
 		m.workers = append(m.workers, newRowWorker(a))
 	}
-	for own, mode := range b.modes {
-		m.work = append(m.work, divideRows(m.index, own, a.nonnegative[mode]))
+	for own := range b.modes {
+		m.work = append(m.work, divideRows(m.index, own))
 	}
 	if a.opts.From == nil {
 		m.weight, m.imputer = 1, contract.NewFactors(b.x.Shape(), a.rank)

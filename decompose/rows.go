@@ -36,10 +36,10 @@ type rowWork struct {
 
 func (w *rowWork) items() int { return len(w.fours) + len(w.shared) }
 
-func divideRows(index *gaps.Index, own int, nonnegative bool) (w rowWork) {
+func divideRows(index *gaps.Index, own int) (w rowWork) {
 	var lone []int
 	for p := range index.Patterns(own) {
-		if len(index.Slices(own, p)) == 1 && !nonnegative {
+		if len(index.Slices(own, p)) == 1 {
 			lone = append(lone, p)
 		} else {
 			w.shared = append(w.shared, p)
@@ -57,7 +57,8 @@ func (m *missingCells) solveRows(worker, item int) {
 	if item >= len(w.fours) {
 		m.solvePattern(worker, w.shared[item-len(w.fours)])
 	} else if !m.solveFour(m.workers[worker].four, &w.fours[item]) {
-		for _, p := range w.fours[item] {
+		four := w.fours[item]
+		for _, p := range slices.Compact(four[:]) {
 			m.solvePattern(worker, p)
 		}
 	}
@@ -77,7 +78,8 @@ func (m *missingCells) solveFour(s *solve.Four, patterns *[4]int) bool {
 	excess := 1 - m.weight
 	normal := &m.term.system.Gram
 	mttkrp := &m.term.rhs
-	f := &m.term.als.current.Factors[m.term.block.modes[m.own]]
+	a, mode := m.term.als, m.term.block.modes[m.own]
+	f := &a.current.Factors[mode]
 	for r := range m.rank {
 		first, row := m.sums.Offset(r), mttkrp.Data[r*mttkrp.Stride:]
 		for lane := range rhs {
@@ -85,7 +87,15 @@ func (m *missingCells) solveFour(s *solve.Four, patterns *[4]int) bool {
 		}
 		s.SetRow(r, normal.Data[r*normal.Stride:], excess, sums[0][first+1:], sums[1][first+1:], sums[2][first+1:], sums[3][first+1:], &rhs)
 	}
-	if !s.Solve(m.term.system.Diag) {
+	if a.nonnegative[mode] {
+		for r := range m.rank {
+			row := f.Data[r*f.Stride:]
+			s.SetSolution(r, row[at[0]], row[at[1]], row[at[2]], row[at[3]])
+		}
+		if !s.Nonnegative(m.term.system.Diag, a.effort) {
+			return false
+		}
+	} else if !s.Solve(m.term.system.Diag) {
 		return false
 	}
 	for r := range m.rank {

@@ -146,3 +146,33 @@ func TestUnimodalIsTheBestOfAllSplits(t *testing.T) {
 		}
 	}
 }
+
+
+func TestFourNonnegativeAgreesWithOneAtATime(t *testing.T) {
+	random, effort := rand.New(rand.NewPCG(4, 1)), Effort{Passes: 10, Tolerance: 1e-3}
+	for n := 1; n < 12; n++ {
+		var (
+			systems      [4]*System
+			wanted, rhss [4]kernel.Matrix
+		)
+		for i := range systems { // so few rows make the systems stop after different passes
+			systems[i], wanted[i], rhss[i] = normalEquations(normal(random, n+1+8*i, n), normal(random, n+1+8*i, 1))
+			systems[i].Nonnegative(wanted[i], rhss[i], effort)
+		}
+		four, zeros := NewFour(n), make([]float64, n)
+		for r := range n {
+			rhs := [4]float64{rhss[0].At(r, 0), rhss[1].At(r, 0), rhss[2].At(r, 0), rhss[3].At(r, 0)}
+			four.SetRow(r, zeros, -1, systems[0].Gram.Row(r), systems[1].Gram.Row(r), systems[2].Gram.Row(r), systems[3].Gram.Row(r), &rhs)
+		}
+		if !four.Nonnegative(systems[0].Diag, effort) {
+			t.Fatalf("%d unknowns: regular systems were refused", n)
+		}
+		for r := range n {
+			a, b, c, d := four.Solution(r)
+			want := []float64{wanted[0].At(r, 0), wanted[1].At(r, 0), wanted[2].At(r, 0), wanted[3].At(r, 0)}
+			if got := []float64{a, b, c, d}; !floats.EqualApprox(got, want, 1e-12) {
+				t.Errorf("unknown %d of %d is %v, want %v", r, n, got, want)
+			}
+		}
+	}
+}
