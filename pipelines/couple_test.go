@@ -170,3 +170,13 @@ func TestThePublishedCoupledStudy(t *testing.T) {
 			o.Fit.R2X, codes(o.Warnings), o.Fit.Blocks[1].R2X, heavy.Fit.Blocks[1].R2X)
 	}
 }
+
+func TestCheckDescribesEveryBlock(t *testing.T) {
+	dir, _ := assays(t, 1)
+	s, err := survey(t, dir, coupled)
+	check(t, err)
+	got := fmt.Sprint(s.Axes.Names(), s.Blocks[0].Shape, s.Blocks[1].Shape)
+	if got != "[subject receptor antigen sugar] [39 9 11] [39 14]" {
+		t.Errorf("the axes and the blocks are %s", got)
+	}
+}

@@ -91,9 +91,8 @@ func TestBlocksOfGapsAreImputedWithinRange(t *testing.T) {
 	if slack := 0.05 * (high - low); slices.Min(imputed) < low-slack || slices.Max(imputed) > high+slack {
 		t.Errorf("imputed values run from %v to %v, and the data from %v to %v", slices.Min(imputed), slices.Max(imputed), low, high)
 	}
-	if r2x := runShared(t, "il2/array.yaml", "decompose.rank=3", "decompose.nonnegative=true").Fit.R2X; math.Round(
-		1000*float64(r2x),
-	) < 937 {
+	r2x := runShared(t, "il2/array.yaml", "decompose.rank=3", "decompose.nonnegative=true").Fit.R2X
+	if math.Round(1000*float64(r2x)) < 937 {
 		t.Errorf("non-negative R2X is %v", r2x)
 	}
 }

@@ -82,9 +82,11 @@ func (r *run) export(ctx context.Context, findings *diagnose.Findings, seconds e
 // Survey is what a run would work on.
 type Survey struct {
 	*diagnose.Diagnostics
-	Data   *tensor.Dense `json:"-"` // after preprocessing
-	Fits   int           `json:"fits"`
-	Memory int64         `json:"memory_bytes"` // at the peak, roughly
+	Data   *tensor.Dense           `json:"-"`                // after preprocessing
+	Axes   tensor.Axes             `json:"-"`                // of all the blocks
+	Blocks []diagnose.BlockSummary `json:"blocks,omitempty"` // of a coupled fit
+	Fits   int                     `json:"fits"`
+	Memory int64                   `json:"memory_bytes"` // at the peak, roughly
 }
 
 // Check reads and preprocesses the data, and refuses whatever Run would refuse before it fits. It fits and writes nothing.
@@ -98,5 +100,8 @@ func (p *Pipeline) Check(ctx context.Context, opts RunOptions) (_ *Survey, err e
 	if err != nil {
 		return nil, err
 	}
-	return &Survey{Diagnostics: diagnose.Describe(l.data), Data: l.data.Tensor, Fits: len(l.plan.tasks()), Memory: l.memory(r.Threads)}, nil
+	return &Survey{
+		Diagnostics: diagnose.Describe(l.data), Data: l.data.Tensor, Axes: l.data.Set().Axes, Blocks: diagnose.DescribeBlocks(l.data.Set()),
+		Fits: len(l.plan.tasks()), Memory: l.memory(r.Threads),
+	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
 	"github.com/tpipe-dev/tpipe/cmd/internal/console"
@@ -97,7 +98,10 @@ func checkCommand(out *console.Console) *cli.Command {
 			s.Line("input", "%s", survey.Input)
 			s.LeftOut(survey.Input)
 			s.Tensor(survey.Tensor)
-			for _, axis := range survey.Data.Axes() {
+			for _, b := range survey.Blocks {
+				s.Line("block", "%s, %s; %s missing", b.Name, limit.Lengths(b.Axes, b.Shape), english.Plural(b.Missing, "cell", ""))
+			}
+			for _, axis := range survey.Axes {
 				s.Line("axis", "%s: %s", axis.Name, problem.List(axis.Labels))
 			}
 			s.Line("fits", "%d", survey.Fits)

@@ -109,10 +109,8 @@ func failsToWrite(t *testing.T, dir string, c *exec.Cmd) {
 	before := testkit.Read(t, dir)
 	c.Dir = dir
 	out, err := c.CombinedOutput()
-	if names := before.Differences(
-		testkit.Read(t, dir),
-	); exitCode(err) != 1 || !strings.Contains(string(out), "cannot write the results") ||
-		names != "" {
+	names := before.Differences(testkit.Read(t, dir))
+	if exitCode(err) != 1 || !strings.Contains(string(out), "cannot write the results") || names != "" {
 		t.Errorf("%v, with %q changed:\n%s", err, names, out)
 	}
 }

@@ -14,7 +14,6 @@ reshape:
 decompose:
   rank: auto
   ranks: 1-4
-  starts: 3
   validate:
     split_half: sample
     bootstrap: {axis: sample, samples: 200}

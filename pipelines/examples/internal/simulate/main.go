@@ -18,7 +18,7 @@ import (
 var random = rand.New(rand.NewPCG(3, 4))
 
 func main() {
-	if err := errors.Join(assay(), spectra(), spiked(), nightly()); err != nil {
+	if err := errors.Join(assay(), spectra(), spiked(), nightly(), coupled(), fluorescence()); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -76,9 +76,6 @@ func assay() error {
 // spectra is the fluorescence of mixtures of three dyes.
 func spectra() error {
 	shape, amounts := tensor.Shape{8, 31, 16}, normals(8*3)
-	peak := func(x, center, width float64) float64 {
-		return math.Exp(-(x - center) * (x - center) / (2 * width * width))
-	}
 	var emission bytes.Buffer
 	for i := range shape[1] {
 		fmt.Fprintln(&emission, 300+5*i)
