@@ -23,7 +23,7 @@ type answer struct {
 	Effects, P, Q []float64
 	Scores        []float64 // under the same choice of penalty
 	Predicted     []float64 // the number, or the probability of the likeliest group
-	Nested        float64   // the first score, with scikit-learn's own choice of penalty
+	Nested        float64   // the first score on the same folds, with a penalty chosen by inner cross-validation
 }
 
 func ask(t *testing.T, c *cohort, opts Options, predicts bool) (answers []answer) {
@@ -101,6 +101,9 @@ func compare(t *testing.T, a *Annotation, want answer) {
 	}
 	for m, score := range want.Scores {
 		near(t, a.Name+": the score", a.Prediction.Scores[m].Score, score, 1e-9)
+	}
+	if want.Scores != nil {
+		t.Logf("%s scores %.3f, and %.3f by nested cross-validation", a.Name, a.Prediction.Scores[0].Score, want.Nested)
 		near(t, a.Name+": the score, against nested cross-validation", a.Prediction.Scores[0].Score, want.Nested, 0.04)
 	}
 	for row, value := range want.Predicted {

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import stats
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, Ridge, RidgeCV
 from sklearn.metrics import accuracy_score, roc_auc_score
+from sklearn.model_selection import PredefinedSplit
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 
@@ -36,24 +37,37 @@ def penalty(z: Array, targets: Array) -> float:
     return float(min(n * np.logspace(-4, 1, 11), key=error))
 
 
-def predict(x: Array, y: Array, held: list[int], groups: int, nested: bool) -> Array:
-    train = np.setdiff1d(np.arange(len(y)), held)
-    scaler = StandardScaler().fit(x[train])
-    z, new, y = scaler.transform(x[train]), scaler.transform(x[held]), y[train]
+def by_the_same_rule(z: Array, y: Array, groups: int) -> Any:
     if groups == 0:
-        model = RidgeCV(np.logspace(-2, 3, 11)) if nested else Ridge(penalty(z, y))
-        return np.asarray(model.fit(z, y).predict(new)[:, None])
+        return Ridge(penalty(z, y))
     targets = np.eye(groups)[y.astype(int)]
     strength = penalty(z, targets) * targets.var(axis=0).mean()
-    single = LogisticRegression(C=1 / strength, solver="newton-cholesky", tol=1e-10)
-    model = LogisticRegressionCV(Cs=4, cv=3, scoring="neg_log_loss") if nested else OneVsRestClassifier(single)
-    return np.asarray(model.fit(z, y).predict_proba(new))
+    return OneVsRestClassifier(LogisticRegression(C=1 / strength, solver="newton-cholesky", tol=1e-10))
+
+
+def by_inner_folds(inner: PredefinedSplit, groups: int) -> Any:
+    grid = np.logspace(-2, 2, 5)
+    if groups == 0:
+        return RidgeCV(grid, cv=inner, scoring="neg_mean_squared_error")
+    return LogisticRegressionCV(Cs=grid, cv=inner, scoring="neg_log_loss", solver="newton-cholesky")
 
 
 def cross_validate(x: Array, y: Array, folds: list[list[int]], groups: int, nested: bool) -> tuple[Array, list[float]]:
-    out = np.zeros((len(y), max(groups, 1)))
-    for held in folds:
-        out[held] = predict(x, y, held, groups, nested)
+    out, fold = np.zeros((len(y), max(groups, 1))), np.zeros(len(y), dtype=int)
+    for f, held in enumerate(folds):
+        fold[held] = f
+    for f, held in enumerate(folds):
+        train = fold != f
+        scaler = StandardScaler().fit(x[train])
+        z, new = scaler.transform(x[train]), scaler.transform(x[held])
+        # Inner folds are made of whole outer ones. If they split a subject, they would favor too weak a penalty.
+        model = (
+            by_inner_folds(PredefinedSplit(fold[train] % 3), groups)
+            if nested
+            else by_the_same_rule(z, y[train], groups)
+        )
+        model.fit(z, y[train])
+        out[held] = model.predict_proba(new) if groups else model.predict(new)[:, None]
     if groups == 0:
         return out, [stats.pearsonr(out[:, 0], y).statistic]
     return out, [accuracy_score(y, out.argmax(axis=1)), *([roc_auc_score(y, out[:, 1])] if groups == 2 else [])]
@@ -70,7 +84,7 @@ def answer(q: dict[str, Any]) -> dict[str, Any]:
             np.mean(scores, axis=0).tolist(),
             np.mean(outputs, axis=0).max(axis=1).tolist(),
         )
-        found["Nested"] = np.mean([cross_validate(x, y, folds, groups, True)[1][0] for folds in q["Folds"][:2]])
+        found["Nested"] = np.mean([cross_validate(x, y, folds, groups, True)[1][0] for folds in q["Folds"]])
     return found
 
 
