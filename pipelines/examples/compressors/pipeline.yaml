@@ -8,13 +8,9 @@ reshape:
   value: value
   order: {level: [fastest, default, better, best]}
   preprocess:
-    - log10                     # costs differ by factors
-    - zscore: {within: metric}  # and come in different units
+    - log10                    # costs differ by factors
+    - center: {across: codec}  # compare each codec with the average of the six
+    - scale: {within: metric}  # let the four metrics count equally
 
 decompose:
-  rank: 3
-  ranks: 1-5                    # how well does each predict runs that it has not seen?
-  starts: 5
-
-export:
-  dir: results
+  rank: 3                      # the three main patterns; auto would go on to finer ones
