@@ -18,7 +18,11 @@ func stopping(fit *decompose.Fit) Finding {
 	f := Finding{Record: func(d *Diagnostics) { d.Fit.Sweeps, d.Fit.Stop = fit.Sweeps, fit.Stop }}
 	f.Section = figure.Section{Part: figure.Running, Title: "Convergence", Lead: fmt.Sprintf("The fit converged at sweep %d.", fit.Sweeps)}
 	if fit.Stop == decompose.Converged {
-		f.cite("It converged in %s.", english.Plural(fit.Sweeps, "sweep", ""))
+		if fit.Optima != nil { // the count leaves out the search, which did nearly all the work
+			f.cite("The fit converged.")
+		} else {
+			f.cite("The fit converged in %s.", english.Plural(fit.Sweeps, "sweep", ""))
+		}
 		return f
 	}
 	f.Section.Lead = fmt.Sprintf("The fit was stopped at sweep %d, before it had converged.", fit.Sweeps)
