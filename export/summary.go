@@ -43,6 +43,7 @@ func summaryFile(found *diagnose.Findings) folder.File {
 	fmt.Fprintf(s, "## tpipe: %s\n\n%s\n", found.Verdict.Level, plain(found.Verdict.Text))
 	s.changes()
 	s.components()
+	s.guesses()
 	s.predictions()
 	lines := found.Unmet()
 	for i, line := range lines {
@@ -114,6 +115,26 @@ func (s *summary) components() {
 		rows = append(rows, []string{strconv.Itoa(c + 1), share, figure.Fixed(reproducibility), strings.Join(traits, " ")})
 	}
 	s.table("components", 20, []string{"Component", "Share", "Reproducibility", "Its loadings"}, rows)
+}
+
+// guesses gives what a fixed model predicts for the new slices.
+func (s *summary) guesses() {
+	const mostRows, mostColumns = 20, 6
+	if s.Projected == "" || len(s.Predicted) == 0 {
+		return
+	}
+	labels, head := s.Model.Axes[s.Predicted[0].Mode].Labels, []string{plain(problem.Clip(s.Projected))}
+	rows := make([][]string, len(labels))
+	for i, label := range labels[:min(len(labels), mostRows)] {
+		rows[i] = []string{plain(problem.Clip(label))}
+	}
+	for _, p := range s.Predicted[:min(len(s.Predicted), mostColumns)] {
+		head = append(head, "Predicted "+plain(p.Heading()))
+		for i := range min(len(rows), mostRows) {
+			rows[i] = append(rows[i], plain(p.Spell(i)))
+		}
+	}
+	s.table("new slices", mostRows, head, rows)
 }
 
 func (s *summary) predictions() {

@@ -35,7 +35,7 @@ func TestTheSummaryKeepsUsersTextAsText(t *testing.T) {
 		words := strings.ReplaceAll(html.UnescapeString(strings.ReplaceAll(page, "&amp;#8288;", "")), "\u2060", "")
 		want := strings.Join(strings.Fields(text), " ")
 		if regexp.MustCompile(`<(img|a|code|em|del|h1)\b`).MatchString(page) || strings.Count(page, "<td>") != 8 ||
-			!strings.Contains(words, "<strong>"+want+":</strong>") || !strings.Contains(words, " for "+want) {
+			!strings.Contains(words, "<strong>"+want+":</strong>") || !strings.Contains(strings.ReplaceAll(words, "“", ""), " for "+want) {
 			t.Errorf("%q gives\n%s", text, page)
 		}
 	}

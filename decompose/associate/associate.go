@@ -44,6 +44,7 @@ type Annotation struct {
 	Tests      []Test      // by component; nil if it was skipped
 	Prediction *Prediction // nil if it was skipped
 	Skipped    Skip        // why either is nil
+	Stray      string      // if that is Mixed, one of the texts
 }
 
 // Skip is a reason not to test or to predict an annotation, as a clause.
@@ -55,6 +56,7 @@ const (
 	Identifier  Skip = "it names samples rather than groups"
 	RepeatedIDs Skip = "it names subjects, some of which have several samples"
 	Subjects    Skip = "it marks the samples of one subject"
+	Mixed       Skip = "it mixes numbers with text"
 	TooFew      Skip = "too few samples have it"
 	ManyGroups  Skip = "it has too many groups"
 	Costly      Skip = "there are too many annotations and components to predict them all"
@@ -136,6 +138,9 @@ func (s *study) examine(ctx context.Context, a tensor.Annotation, position int, 
 	v := Read(a, s.drawn)
 	all := s.sample(v)
 	if found.Kind, found.Skipped = v.Kind, all.unfit(); found.Skipped != "" {
+		if found.Skipped == Mixed {
+			found.Stray = v.stray()
+		}
 		return nil
 	}
 	if found.Tests, err = all.tests(ctx); err != nil {

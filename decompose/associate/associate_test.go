@@ -38,6 +38,8 @@ func TestWhatAnAnnotationIs(t *testing.T) {
 		{"tube", func(i int) string { return fmt.Sprint("t", i) }, string(Identifier)},
 		{"sampleID", strconv.Itoa, string(Identifier)},
 		{"patient", func(i int) string { return strconv.Itoa(i / 2) }, string(RepeatedIDs)},
+		{"years", func(i int) string { return strings.Replace(strconv.Itoa(40+i%50), "89", ">88", 1) }, string(Mixed)},
+		{"amount", cycle("vehicle,1,10,100,1000"), "kruskal_wallis 60 accuracy"},
 		{"seldom", func(i int) string { return []string{"a", "b", "a", "b", "a", ""}[min(i, 5)] }, "mann_whitney 5 " + string(TooFew)},
 	} {
 		c.annotate(a.name, a.value)

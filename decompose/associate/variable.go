@@ -75,6 +75,18 @@ func Read(a tensor.Annotation, rows []int) *Variable {
 	return v
 }
 
+// stray returns the first text that keeps a variable from being numbers, such as "unknown" among ages, or "".
+func (v *Variable) stray() string {
+	texts := slices.DeleteFunc(slices.Clone(v.Levels), func(level string) bool {
+		_, ok := label.Number(level)
+		return ok
+	})
+	if len(texts) == 0 || 4*len(texts) > len(v.Levels) || identifies.MatchString(v.Name) {
+		return ""
+	}
+	return texts[0]
+}
+
 // number refuses values whose squares would overflow.
 func number(text string) (float64, bool) {
 	v, ok := label.Number(text)
@@ -162,6 +174,8 @@ func (s *sample) unfit() Skip {
 		return Constant
 	case len(s.subjects) < fewest:
 		return TooFew
+	case ids && s.stray() != "":
+		return Mixed
 	case ids && levels < n && len(s.subjects) == len(s.Rows):
 		return RepeatedIDs
 	case ids:

@@ -106,11 +106,18 @@ func (a annotated) finding() (f Finding) {
 			if found.Prediction != nil {
 				s.Scores = found.Prediction.Scores
 			}
+			if found.Skipped == associate.Mixed {
+				f.note("The annotation %s was not tested, since it has text such as %s among its numbers. Replace that text with a "+
+					"number, or leave those cells empty.", problem.Quote(found.Name), problem.Quote(found.Stray))
+			}
 			if summaries = append(summaries, s); s.Skipped == associate.RepeatedIDs && !a.results[mode].Grouped {
 				f.note("The annotation %s seems to mark several samples of one subject. The tests took each as independent, which makes "+
 					"p too small. To count each subject once, set decompose.validate.group_by to it.", problem.Quote(found.Name))
 			}
 		}
+	}
+	if a.fixed != nil && predicted != nil {
+		f.note("The folder predicted has the model's prediction of %s for each new slice.", headings(predicted))
 	}
 	if len(summaries) > 0 {
 		f.Tables = append(f.Tables, Table{Name: "associations", Table: associationTable(a.Axes, associations)},

@@ -42,6 +42,27 @@ func (p Predicted) Trusted() bool {
 	return slices.ContainsFunc(p.Scores, func(s associate.Score) bool { return s.P < Significance })
 }
 
+// Heading names a column of guesses, and warns of those that mean nothing.
+func (p Predicted) Heading() string {
+	if p.Trusted() {
+		return problem.Clip(p.Annotation)
+	}
+	return problem.Clip(p.Annotation) + " (no better than chance)"
+}
+
+// headings names the first few annotations that are predicted.
+func headings(predicted []Predicted) string {
+	const most = 5
+	var names []string
+	for _, p := range predicted[:min(len(predicted), most)] {
+		names = append(names, p.Heading())
+	}
+	if len(predicted) > most {
+		names = append(names, strconv.Itoa(len(predicted)-most)+" more")
+	}
+	return english.WordSeries(names, "and")
+}
+
 // Spell gives a guess in words.
 func (p Predicted) Spell(row int) string {
 	switch g := p.Guess(row); {
@@ -203,7 +224,7 @@ func (a annotated) newGuesses(predicted []Predicted) []figure.Table {
 		guesses.Rows = append(guesses.Rows, []string{axis.Labels[i]})
 	}
 	for _, p := range predicted[:min(len(predicted), mostColumns)] {
-		guesses.Head = append(guesses.Head, p.Annotation)
+		guesses.Head = append(guesses.Head, p.Heading())
 		for i := range guesses.Rows {
 			guesses.Rows[i] = append(guesses.Rows[i], p.Spell(i))
 		}

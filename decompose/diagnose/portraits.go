@@ -210,18 +210,19 @@ func (p profile) curve() (words string, named []int) {
 	return strings.Join(clauses, "; "), named
 }
 
-// peaks returns, in order, the highest few tops from which the curve falls clearly on both sides.
+// peaks returns, in order, the highest few tops from which the curve falls clearly on both sides. The axis's end may cut
+// the last one short, so half the fall is enough there.
 func (p profile) peaks(sign, size float64) (peaks []int) {
 	const most, fall = 3, 0.25
 	var all []int
-	summit, floor := -1, math.Inf(1)
+	summit, floor, last := -1, math.Inf(1), len(p.axis.Labels)-1
 	for i := range p.axis.Labels {
 		switch v := sign * p.at(i); {
 		case summit < 0 && v > floor+fall*size, summit >= 0 && v > sign*p.at(summit):
 			summit = i
 		case summit < 0 && v < floor:
 			floor = v
-		case summit >= 0 && v < sign*p.at(summit)-fall*size:
+		case summit >= 0 && v < sign*p.at(summit)-fall*size, summit >= 0 && i == last && v < sign*p.at(summit)-fall*size/2:
 			all, summit, floor = append(all, summit), -1, v
 		}
 	}

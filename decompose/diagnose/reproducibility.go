@@ -35,7 +35,7 @@ func reproducibility(s *study) (f Finding) {
 	var values []string
 	for c, v := range figures {
 		if v < validate.Reproduces {
-			failing, values = append(failing, c), append(values, fmt.Sprintf("%.2f", math.Floor(100*v)/100))
+			failing, values = append(failing, c), append(values, figure.Fixed(min(v, validate.Reproduces-0.01)))
 		}
 	}
 	if failing == nil {

@@ -3,10 +3,12 @@ package diagnose
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/top"
 )
 
 var (
@@ -39,7 +41,7 @@ func (j *judgedSlices) section() figure.Section {
 			f.XTitle, f.XScale = axis.Name, scale
 		}
 		if f.Series = residualSeries(xs, axis.Labels, judged); len(judged) > figure.MostPoints {
-			caption = "Of each run of neighbors, only the highest and the lowest are drawn."
+			caption = "Only some slices are drawn: outliers, those that fit worst, and others evenly spaced."
 		}
 		s.AddFor(axis.Name, "residuals", title, caption, f)
 	}
@@ -85,7 +87,11 @@ func residualSeries(xs []float64, labels []string, judged []Slice) (all []figure
 	keys, views := residualViews(judged)
 	for v, look := range []figure.Look{figure.Dashed, figure.Dots, figure.Crosses} {
 		series := figure.Series{Key: keys[v], Look: look}
-		for _, i := range figure.Thin(len(judged), views[v]) {
+		pick := figure.Thin
+		if keys[v] == normalKey {
+			pick = worstAndSome
+		}
+		for _, i := range pick(len(judged), views[v]) {
 			p := figure.Point{X: float64(i + 1), Y: views[v](i), Label: labels[i]}
 			if xs != nil {
 				p.X = xs[i]
@@ -95,6 +101,14 @@ func residualSeries(xs []float64, labels []string, judged []Slice) (all []figure
 		all = append(all, series)
 	}
 	return all
+}
+
+// worstAndSome picks dots that still look like the whole cloud. Each run's extremes would draw two bands that are not there.
+func worstAndSome(n int, residual func(i int) float64) []int {
+	const worst = 20
+	picked := slices.Concat(figure.Spread(figure.MostPoints, n), top.K(worst, n, residual))
+	slices.Sort(picked)
+	return slices.DeleteFunc(slices.Compact(picked), func(i int) bool { return math.IsNaN(residual(i)) })
 }
 
 func (j *judgedSlices) outlierTable() figure.Table {

@@ -117,11 +117,18 @@ func (v *Verdict) onComponents(tested bool) (sentences []string) {
 	return sentences
 }
 
-// named spells components, counted from 0, as the subject of a sentence.
+// named spells components, counted from 0, as the subject of a sentence. Five or more in a row become a range.
 func named(components []int) string {
 	var numbers []string
-	for _, c := range components {
-		numbers = append(numbers, strconv.Itoa(c+1))
+	for i := 0; i < len(components); i++ {
+		text, last := strconv.Itoa(components[i]+1), i
+		for last+1 < len(components) && components[last+1] == components[last]+1 {
+			last++
+		}
+		if last-i >= 4 {
+			text, i = text+" to "+strconv.Itoa(components[last]+1), last
+		}
+		numbers = append(numbers, text)
 	}
-	return english.PluralWord(len(numbers), "Component", "") + " " + english.WordSeries(numbers, "and")
+	return english.PluralWord(len(components), "Component", "") + " " + english.WordSeries(numbers, "and")
 }

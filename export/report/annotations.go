@@ -31,7 +31,7 @@ func (r *report) newAnnotations() [][]*annotation {
 	all := make([][]*annotation, len(r.Model.Axes))
 	for mode, axis := range r.Model.Axes {
 		factor := r.Model.Factors[mode]
-		rows := slices.DeleteFunc(spread(mostRows, len(axis.Labels)), func(i int) bool { return math.IsNaN(factor.At(i, 0)) })
+		rows := slices.DeleteFunc(figure.Spread(mostRows, len(axis.Labels)), func(i int) bool { return math.IsNaN(factor.At(i, 0)) })
 		for i, a := range axis.Annotations {
 			all[mode] = append(all[mode], &annotation{Annotation: a, position: i, rows: rows, sampled: len(axis.Labels) > mostRows})
 		}
@@ -49,7 +49,7 @@ func (a *annotation) against(labels []string, factor *mat.Dense, c int) (chart f
 	if a.variable == nil {
 		a.variable = associate.Read(a.Annotation, a.rows)
 	}
-	v, dots := a.variable, spread(mostDots, len(a.variable.Rows))
+	v, dots := a.variable, figure.Spread(mostDots, len(a.variable.Rows))
 	if len(v.Rows) > mostDots {
 		note = fmt.Sprintf(" Only %d of the labels have a dot.", mostDots)
 	}

@@ -15,7 +15,7 @@ import (
 func (r *report) notable(mode, most int) []int {
 	n := len(r.Data.Set().Axes[mode].Labels)
 	if r.Model == nil || n <= most {
-		return spread(most, n)
+		return figure.Spread(most, n)
 	}
 	worst := r.rankings[mode].worst[:min(most/4, len(r.rankings[mode].worst))]
 	rows := slices.Concat(worst, r.rankings[mode].leading(most-len(worst)))

@@ -233,16 +233,18 @@ func tableHTML(t figure.Table) string {
 	for i, name := range t.Head {
 		head, characters = head+"<th>"+escape(name), characters+2+max(widths[i], min(utf8.RuneCountInString(name), 10))
 	}
-	class := "table"
-	if lines <= onePage {
-		class += " whole"
+	class, closing := "table whole", ""
+	if lines > onePage { // it scrolls, and some browsers hide the bar
+		class, closing = "table", `<p class="rows">Scroll the table to see its `+figure.Count(len(t.Rows))+" rows.</p>"
 	}
-	closing := "</div>"
 	if t.Folded {
 		fmt.Fprintf(&out, `<details class="%s"><summary>%s</summary>`, class, escape(t.Title))
-		closing = "</details>"
-	} else if fmt.Fprintf(&out, `<div class="%s">`, class); t.Title != "" {
-		out.WriteString("<h4>" + escape(t.Title) + "</h4>")
+		closing += "</details>"
+	} else {
+		fmt.Fprintf(&out, `<div class="%s">`, class)
+		if closing += "</div>"; t.Title != "" {
+			out.WriteString("<h4>" + escape(t.Title) + "</h4>")
+		}
 	}
 	if t.Caption != "" {
 		out.WriteString(`<p class="caption">` + html.EscapeString(t.Caption) + "</p>")

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/internal/top"
 )
 
@@ -63,16 +64,7 @@ func (r ranking) leading(most int) (rows []int) {
 	for c := 0; n > most && c < len(r.high); c++ {
 		rows = append(rows, r.extremes(c, min(most/2/len(r.high), 2*len(r.high[c])))...)
 	}
-	rows = append(rows, spread(most-len(rows), n)...)
+	rows = append(rows, figure.Spread(most-len(rows), n)...)
 	slices.Sort(rows)
 	return slices.Compact(rows)
-}
-
-// spread returns at most so many of the numbers below n, evenly spaced, with the first and the last.
-func spread(most, n int) []int {
-	picked := top.Count(min(most, n))
-	for i := 1; n > most && i < most; i++ {
-		picked[i] = i * (n - 1) / (most - 1)
-	}
-	return picked
 }

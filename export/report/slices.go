@@ -72,7 +72,7 @@ func (v *view) layOut() {
 	}
 	v.columns = []int{0}
 	for i, axis := range v.others {
-		v.kept, v.thinned = append(v.kept, spread(counts[i], shape[axis])), v.thinned || counts[i] < shape[axis]
+		v.kept, v.thinned = append(v.kept, figure.Spread(counts[i], shape[axis])), v.thinned || counts[i] < shape[axis]
 		var offsets []int
 		for _, before := range v.columns {
 			for _, label := range v.kept[i] {
@@ -233,7 +233,7 @@ func (r *report) besideModel() []*section {
 func (r *report) addFibers(s *section, v *view) {
 	const fewest = 8
 	judged, axes := r.Slices[v.mode], v.Tensor.Axes()
-	ranked := slices.DeleteFunc(spread(1001, len(judged)), func(i int) bool { return judged[i].Observed == 0 })
+	ranked := slices.DeleteFunc(figure.Spread(1001, len(judged)), func(i int) bool { return judged[i].Observed == 0 })
 	slices.SortStableFunc(ranked, func(a, b int) int { return cmp.Compare(judged[a].Residual, judged[b].Residual) })
 	picks := []int{v.worst[0]}
 	if len(ranked) > 2 && ranked[len(ranked)/2] != picks[0] && !v.isEmpty(ranked[len(ranked)/2]) {

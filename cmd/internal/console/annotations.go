@@ -8,9 +8,20 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tpipe-dev/tpipe/decompose/associate"
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
+	"github.com/tpipe-dev/tpipe/decompose/diagnose/figure"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 )
+
+// predicted is given the AUC for two groups, since their accuracy says little if one is rare.
+func predicted(s associate.Score) string {
+	score, chance := string(s.Measure)+" "+figure.Fixed(s.Score), figure.Fixed(s.Chance)
+	if s.P >= diagnose.Significance {
+		return fmt.Sprintf("predicted no better than chance (%s against %s)", score, chance)
+	}
+	return fmt.Sprintf("predicted with %s, where chance gives %s", score, chance)
+}
 
 // annotations adds a line for each of the first annotations that were tested, those with an association first.
 func (s *Summary) annotations(all []diagnose.AnnotationSummary) {
@@ -27,8 +38,7 @@ func (s *Summary) annotations(all []diagnose.AnnotationSummary) {
 			text = english.PluralWord(len(numbers), "component", "") + " " + english.WordSeries(numbers, "and")
 		}
 		if len(a.Scores) > 0 {
-			text += fmt.Sprintf("; predicted with %s %.2f, where chance gives %.2f",
-				a.Scores[0].Measure, a.Scores[0].Score, a.Scores[0].Chance)
+			text += "; " + predicted(a.Scores[len(a.Scores)-1])
 		}
 		s.Line("groups", "%s goes with %s", problem.Quote(a.Name), text)
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/tpipe-dev/tpipe/internal/top"
 )
 
 // Chart is Curves, Marks or Heat.
@@ -194,4 +196,13 @@ func Thin(n int, value func(i int) float64) (kept []int) {
 		}
 	}
 	return slices.Compact(kept)
+}
+
+// Spread returns at most so many of the numbers below n, evenly spaced, with the first and the last.
+func Spread(most, n int) []int {
+	picked := top.Count(min(most, n))
+	for i := 1; n > most && i < most; i++ {
+		picked[i] = i * (n - 1) / (most - 1)
+	}
+	return picked
 }
