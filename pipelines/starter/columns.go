@@ -28,6 +28,7 @@ type column struct {
 	textOnTop    bool     // it would be numeric but for its first row
 	counts       bool     // it numbers the rows, one by one
 	declared     bool     // the file says that it is a label, or its place shows that
+	surplus      bool     // other columns tell the rows apart without it, so it is no axis however often its numbers repeat
 	mergedCells  bool     // its empty labels have been filled from above
 }
 
@@ -96,6 +97,7 @@ var (
 	indexName = regexp.MustCompile(`^(index|idx|row|row_?(id|nr|num|number|names)|rowid|x|#|n|no\.?|\.\.\.1)$`)
 	valueName = regexp.MustCompile(`^(values?|val|observation|measurement|mean|intensity|signal|response|result|reading|y|v)$`)
 	unitName  = regexp.MustCompile(`(^|[^a-z])(value|sec|secs|seconds|ms|ns|us|duration|latency|mfi|count|conc|mean|score)($|[^a-z])`)
+	repName   = regexp.MustCompile(`^((tech|technical|bio|biological)[ _.]?)?(rep|repl|replicate|repeat|repetition)[ _.]?(id|no|nr)?$`)
 	labelName = regexp.MustCompile(`(^|[^a-z])(id|timestamp|batch|year|week|day|visit|dose|replicate|rep|run|plate|well|donor|patient|` +
 		`subject|sample|mouse|animal|wavelength)(id|no|nr)?($|[^a-z])`)
 )
@@ -112,7 +114,7 @@ func (c *column) measures() bool {
 	switch {
 	case !c.numeric || c.position < 0 || c.declared || c.isIndex():
 		return false
-	case c.is(valueName) || c.below || c.above:
+	case c.is(valueName) || c.surplus || c.below || c.above:
 		return true
 	case c.is(labelName) && !c.is(unitName), c.position == 0 && (c.whole || ingest.IsPositional(c.name) || 3*c.levels <= 2*len(c.codes)):
 		return false

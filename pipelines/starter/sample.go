@@ -116,10 +116,27 @@ func (s *sample) withWholeHeader(ctx context.Context) *sample {
 		}
 		s.source.HeaderRows = try.rows
 		if again, err := sampleOf(ctx, s.source); err == nil && (again.rows == s.rows || tall) {
-			return again
+			return again.withIndexNames(ctx)
 		}
 	}
 	s.source.HeaderRows = 0
+	return s
+}
+
+// withIndexNames takes one more row into a header of two if it has text and no value. pandas puts the names of its index there.
+func (s *sample) withIndexNames(ctx context.Context) *sample {
+	stored := filter(s.columns, func(c *column) bool { return c.position >= 0 })
+	filled := filter(stored, func(c *column) bool { return c.codes[0] != c.blankCode })
+	isLabel := func(c *column) bool { return c.numeric && !c.textOnTop || slices.Contains(c.codes[1:], c.codes[0]) }
+	if s.source.HeaderRows != 2 || len(filled) == 0 || len(filled) == len(stored) || !slices.Equal(filled, stored[:len(filled)]) ||
+		len(s.source.Files) == 1 && slices.ContainsFunc(filled, isLabel) {
+		return s
+	}
+	s.source.HeaderRows++
+	if again, err := sampleOf(ctx, s.source); err == nil {
+		return again
+	}
+	s.source.HeaderRows--
 	return s
 }
 

@@ -92,6 +92,14 @@ func TestGuesses(t *testing.T) {
 			want: "replicates?|header_rows: 1"},
 		"two rows of names": {files: d(rows(",G,,M,\nid,S,N,S,N", 4, func(i int) string { return fmt.Sprint("s", i, ",%,%,%,%") })),
 			want: "4 id × 2 prefix × 2 suffix|header_rows: 2"},
+		"a pivot table of pandas": {files: d(rows("Ig,,G,G,M,M\nAg,,S,N,S,N\nwho,day,,,,", 8,
+			func(i int) string { return fmt.Sprint(101+i/2, ",", 7*(i%2), ",%,%,%,%") })),
+			want: "4 Ig_Ag_who × 2 Ig_Ag_day × 2 prefix × 2 suffix|header_rows: 3"},
+		"scores that repeat": {files: d(rows("judge,wine,age,sweet,sour,body", 24, func(i int) string {
+			return fmt.Sprintf("%d,w%d,%d,%d,%d,%d", 1+i/6, i%6, 30+i/6, i%5, i*i%7, i%4)
+		})), want: "4 judge × 6 wine × 3 variable|judge: [age]"},
+		"replicates are what is left over": {files: d(strings.Replace(twice, "site", "rep", 1)),
+			want: `differ in "rep"|axes: [who, visit, marker, arm]`},
 		"merged labels": {files: d(rows("who,visit,G,M", 8,
 			func(i int) string { return []string{fmt.Sprint("s", i, ",v0"), ",v1"}[i%2] + ",%,%" })),
 			want: "4 who × 2 visit × 2 variable|fill_down: [who]"},

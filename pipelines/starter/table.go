@@ -12,6 +12,7 @@ import (
 // draftTable returns readings of a table, the likeliest first.
 func (r Request) draftTable(s *sample) ([]draft, error) {
 	s.dropTwins()
+	s.markSurplus()
 	given := s.named(r.Axes)
 	measures := filter(without(s.columns, given), (*column).measures)
 	numeric := filter(without(s.columns, given), func(c *column) bool {
@@ -78,6 +79,25 @@ func (s *sample) dropTwins() {
 	}
 }
 
+// markSurplus finds the measurements of a table of counts or scores, whose few small numbers look like labels. They follow
+// the two or three columns that tell the rows apart.
+func (s *sample) markSurplus() {
+	labels := s.labels(nil)
+	for keys := 2; keys <= min(3, len(labels)); keys++ {
+		if c := measure(labels[:keys]); !c.tellsRowsApart() || c.density() < 0.5 {
+			continue
+		}
+		surplus := filter(s.columns, func(c *column) bool {
+			return c.numeric && c.position > labels[keys-1].position && !slices.Contains(labels[:keys], c) && !c.is(labelName) &&
+				!slices.ContainsFunc(labels[:keys], func(key *column) bool { return key.determines(c) })
+		})
+		for i := 0; i < len(surplus) && len(surplus) >= keys; i++ {
+			surplus[i].surplus = true
+		}
+		return
+	}
+}
+
 func (s *sample) named(wanted []string) (columns []*column) {
 	for _, name := range wanted {
 		if c := s.column(name); c != nil {
@@ -118,6 +138,10 @@ func (r Request) choices(s *sample, values []*column, fewest, most int) (choices
 	labels := filter(s.labels(values), func(c *column) bool { return fewest < 3 || 2*c.distinct() <= s.rows || s.rows < 16 })
 	constant := filter(without(s.columns, values), func(c *column) bool { return c.distinct() == 1 && c.blankCode < 0 })
 	best := bestAxes(labels, fewest, most)
+	// If rows must share a cell, let those be the replicates.
+	if others := filter(labels, func(c *column) bool { return !c.is(repName) }); best.shared && len(others) >= most {
+		best = bestAxes(others, fewest, most)
+	}
 	if best.axes == nil {
 		axes := slices.Concat(labels, constant)
 		if len(axes) < fewest || len(labels) < fewest-1 || len(labels) > fewest {
