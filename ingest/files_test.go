@@ -23,7 +23,7 @@ func TestFolders(t *testing.T) {
 			"d/1.csv": clean, "d/notes.txt": "Measured in week 3.\nAsk the lab.\n", "d/plot.png": "\x89PNG\x00", "d/1.csv.bak": clean,
 			"d/about.json": "{\n \"week\": 3\n}\n", "d/~$1.xlsx": "x",
 		}, folder, cleanCells),
-		c("a table with no header", files{"d/1.csv": clean, "d/2.txt": "z,p,q,3\nw,p,q,4\n"}, folder, "pipeline:2.txt"),
+		c("a table with no header", files{"d/1.csv": clean, "d/2.txt": "z,p,q,3\nw,p,q,4\n"}, folder, "pipeline:2.txt|narrower pattern"),
 		c("data that cannot be read", files{"d/1.csv": clean, "d/2.mat": "MATLAB 5.0"}, folder, "data:2.mat|MATLAB"),
 		c("tables and arrays", files{"d/1.csv": clean, "d/2.npy": ""}, folder, "pipeline:both tables and arrays"),
 		c("a Delta table", files{"d/_delta_log/0.json": "{}", "d/0.parquet": ""}, folder, "data:Delta|to_parquet"),

@@ -106,6 +106,8 @@ func TestLookalikes(t *testing.T) {
 		of{"wt|WT|ko", "rename: {a: {WT: wt}}, duplicates: sum", "ko=3 wt=3"},
 		of{"2.5|2.50", "", `data:"2.5"|"2.50"|rename|order`},
 		of{"1.1|1.10", "order: {a: [1.1, 1.10]}", "1.1=1 1.10=2"},
+		of{"2024/03/01|2024-03-01|baseline", "", "data:spell one date|rename"},
+		of{"2024/03/01|baseline", "where: {a: [2024-03-01, baseline]}", "data:spell one date|rename"},
 		of{"8:30|08:30", "", "data:spell one time"},
 		of{"B7|B07", "", "B07=2 B7=1 !similar_labels"},
 		of{"7|007", "order: {a: [7, 007]}", "7=1 007=2"},
@@ -137,6 +139,15 @@ func TestWhere(t *testing.T) {
 		of{"1.9|1.21", "where: {a: {min: 1.20}}, types: {a: version}", "=2"},
 		of{"1.9|1.21", "where: {a: {last: 1}}, types: {a: number}", "=1"},
 		of{"1.9|1.21", "where: {a: {last: 1}}, order: {a: [1.9, 1.21]}", "=2"},
+		of{"f3a9c1e|0b12d44", "where: {a: {last: 1}}", "data:order of time|reshape.order"},
+		of{"f3a9c1e|0b12d44", "where: {a: {last: 1}}, order: {a: [f3a9c1e, 0b12d44]}", "=2"},
+		of{"Wed|Thu", "where: {a: {last: 1}}", "data:order of time"},
+		of{"Okt 2023|Mär 2024", "where: {a: {last: 1}}", "data:order of time"},
+		of{"run_31_01_2024|run_01_02_2024", "where: {a: {last: 1}}", "data:order of time"},
+		of{"31012024|01022024", "where: {a: {last: 1}}", "data:order of time"},
+		of{"31012024|01022024", "where: {a: {last: 1}}, types: {a: text}", "=1"},
+		of{"20240201|20231231", "where: {a: {last: 1}}", "=1"},
+		of{"build 2000|build 1999", "where: {a: {last: 1}}", "=1"},
 		of{"low|mid|high", "where: {a: {min: mid}}, order: {a: [low, mid, high]}", "mid=2 high=3"},
 	)
 	build(t, "a,v;x,1;,2;z,oops;y,3", `axes: a, value: v, where: {a: {not: ["", z]}}`).Expect(t, "x=1 y=3")
@@ -183,6 +194,8 @@ func TestLabelsInTheFilesNumberStyle(t *testing.T) {
 		readtest.New("whole values", readtest.Text("a;b;c;v\n0,5;p;q;1\n1.000;p;q;2\n1;p;q;3\n"), "", "0.5=1 1=3 1000=2"),
 		readtest.New("in doubt", readtest.Text("a;b;c;v\n1.000;p;q;2\n1;p;q;3\n"), "", `data:"1"|"1.000"`),
 		readtest.New("English thousands", readtest.Table(`"1,000"`, "1.5", "20", "2"), "", "20=2 1000=1.5"),
+		readtest.New("French thousands", german("2\u202f000", "10 000", "0,2"), "", "0.2=0.5 2000=0.5 10000=0.5"),
+		readtest.New("ids in two parts", german("1 001", "2 001"), "", "1 001=0.5 2 001=0.5"),
 		readtest.New("no numbers", readtest.Table(`"1,000"`, "1.5", `"1,2"`, "2"), "", "1,000=1.5 1,2=2"),
 	)
 }
@@ -248,12 +261,23 @@ func TestSummariesDoNotPassForSlices(t *testing.T) {
 		"Average,3.3,12.7":                  `data:"Average"`,
 		"Mean,3.333,12.667;SD,3.215,2.082":  `data:not: ["Mean", "SD"]`,
 		"Sum,10,38;Mean (n=3),3.333,12.667": `data:not: ["Mean (n=3)", "Sum"]`,
+		"All,10,38":                         `data:"All"`,
+		"Gesamtergebnis,10,38":              `data:"Gesamtergebnis"`,
+		"Mean of all,3.33,12.67":            `data:"Mean of all"`,
+		"Geomean,2.41,12.56":                `data:"Geomean"`,
 		"SEM,1.856,1.202":                   `data:"SEM"`,
 		"Total,4,5":                         "Total/u=4 Total/w=5 x/u=1 x/w=12 y/u=2 y/w=15 z/u=7 z/w=11",
 	} {
 		build(t, rows+summary, settings).Expect(t, want)
 	}
-	build(t, "a,u,w,Total;x,1,2,3;y,4,5,9", settings).Expect(t, `data:f "Total"`)
+	const doses, byDose = "a,dose,u,w;x,1,1,2;x,10,3,4;y,1,5,6;y,10,7,9;", "axes: [a, dose, f], wide: {into: f}"
+	build(t, doses+"Total,22,16,21", byDose).Expect(t, `data:a "Total"`)
+	build(t, doses+"Mean,any,4,5.25", byDose).Expect(t, `data:a "Mean"`)
+	build(t, doses+"y Total,11,12,15", byDose).Expect(t, `data:a "y Total"`)
+	build(t, doses+"y Total,,12,15", byDose).Expect(t, `data:sums up|not: ["y Total"]`)
+	build(t, "a,dose,u;x,1,1;y,1,2;x,2,4;Total,2,9", byDose).Expect(t, "Total/2=9 x/1=1 x/2=4 y/1=2")
+	build(t, "a,S,N,Total;x,1,2,3;y,4,5,9", settings).Expect(t, `data:f "Total"|not: ["Total"]`)
+	build(t, "a,u,w,Total;x,1,2,3;y,4,5,9", settings).Expect(t, `data:f "Total"|not: ["Total"]`)
 	build(t, "a,u,w,Total;x,1,2,3", "axes: [a, f], wide: {columns: [u, w, Total], into: f}").Expect(t, "Total=3 u=1 w=2")
 	build(t, "a,v;x,1;y,2;Total,3", "axes: a, value: v, order: {a: [x, y, Total]}").Expect(t, "x=1 y=2 Total=3")
 	build(t, "a,v;p5,1000;mean,1001;p95,1003", "axes: a, value: v").Expect(t, "mean=1001 p5=1000 p95=1003")

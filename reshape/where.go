@@ -192,10 +192,20 @@ func (p *plan) learnLast(f *filter, seen []bool) (newest string, err error) {
 		typ.Doubt = label.Stray(labels)
 	}
 	order := typ.Sort(labels)
-	if f.followsOrder(typ) && !slices.ContainsFunc(labels, func(key string) bool { return !slices.Contains(f.order, key) }) {
+	stated, _ := byName(p.Types, f.column.name)
+	odd := ""
+	if stated == label.Mixed && (typ.Kind == label.Mixed || typ.Kind == label.Numbers) {
+		odd = label.OutOfTime(labels)
+	}
+	if (odd != "" || f.followsOrder(typ)) && !slices.ContainsFunc(labels, func(key string) bool { return !slices.Contains(f.order, key) }) {
 		slices.SortFunc(order, func(i, j int) int { return slices.Index(f.order, labels[i]) - slices.Index(f.order, labels[j]) })
 	} else if typ.Doubt != "" {
 		return "", inDoubt(f.column.name, typ)
+	} else if odd != "" {
+		return "", problem.BadData("column %s: labels such as %s do not sort in the order of time, so the last are in doubt",
+			problem.Quote(f.column.name), problem.Quote(odd)).
+			WithHint("use a run number or a date such as 2024-01-31, or list the labels under reshape.order. If their sorted order "+
+				"is what you mean, add types: {%s: text}", f.column.name)
 	}
 	last := []string{}
 	for _, i := range order[max(0, len(order)-f.Last):] {

@@ -17,8 +17,10 @@ func Trim(text string) string {
 		return strings.TrimSpace(text)
 	}
 	text = strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' })
-	return norm.NFC.String(strings.ReplaceAll(text, "\u00a0", " "))
+	return norm.NFC.String(noBreaks.Replace(text))
 }
+
+var noBreaks = strings.NewReplacer("\u00a0", " ", "\u202f", " ")
 
 // Fold returns the form in which column names are compared.
 func Fold(name string) string { return strings.ToLower(Trim(name)) }

@@ -48,7 +48,7 @@ func (t Type) numeral(s Spelling) (plain string, ok bool) {
 	switch {
 	case s.Mark == ',' && (comma || !t.points && strings.Contains(s.Text, ".")), s.Mark == UnknownMark && comma:
 		plain, ok = WithPoint(s.Text, ',')
-	case s.Mark == '.' && comma && t.Kind == Numbers:
+	case t.spaced && strings.Contains(s.Text, " "), s.Mark == '.' && comma && t.Kind == Numbers:
 		plain, ok = WithPoint(s.Text, '.')
 	}
 	if !ok {
@@ -127,4 +127,18 @@ func versionDoubt(texts []string) (doubtful string) {
 		}
 	}
 	return doubtful
+}
+
+// hasSpacedThousands reports whether a column has 1 000 beside a smaller number. By themselves, such labels may be ids in two parts.
+func hasSpacedThousands(spellings []Spelling) bool {
+	spaced, small := false, false
+	for _, s := range spellings {
+		text := Trim(s.Text)
+		if text != "" && isDigit(text[0]) && strings.Contains(text, " ") {
+			spaced = spaced || grouped['.'].MatchString(text)
+		} else if text != "" && isDigit(text[0]) {
+			small = true
+		}
+	}
+	return spaced && small
 }

@@ -2,6 +2,7 @@ package label
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -120,4 +121,26 @@ func inferTimes(texts []string) (Type, bool) {
 		}
 	}
 	return Type{Kind: Times, minutes: firstWithSeconds >= 3600 && firstWithSeconds < 7200}, true
+}
+
+var (
+	commitHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+	weekday    = regexp.MustCompile(`(?i)^((mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun)$`)
+	// yearLast matches 31_01_2024, 31012024 and Okt 2023, after any text that is the same for all.
+	yearLast  = regexp.MustCompile(`^(\D*(?:\d\d?[-_./ ]\w{1,3}|\pL{3,}\.?)[-_./ ]|\D*[0-3]\d[0-3]\d)(?:19|20)\d\d$`)
+	yearFirst = regexp.MustCompile(`(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$`)
+)
+
+// OutOfTime returns one of some labels if they stand for times but do not sort by them, and otherwise "". Such are commit hashes,
+// weekdays, and dates with the year last that no layout reads.
+func OutOfTime(keys []string) string {
+	all := func(holds func(string) bool) bool {
+		return len(keys) > 1 && !slices.ContainsFunc(keys, func(key string) bool { return !holds(key) })
+	}
+	hashes := all(commitHash.MatchString) && slices.ContainsFunc(keys, func(key string) bool { return strings.ContainsAny(key, "abcdef") })
+	sameStart := func(key string) bool { return key[:len(key)-4] == keys[0][:len(keys[0])-4] }
+	if hashes || all(weekday.MatchString) || all(yearLast.MatchString) && !all(sameStart) && !all(yearFirst.MatchString) {
+		return slices.Min(keys)
+	}
+	return ""
 }

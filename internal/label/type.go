@@ -38,6 +38,7 @@ type Type struct {
 	Doubt string
 
 	points  bool // the column has decimal points, although its file has commas
+	spaced  bool // it has numbers whose thousands are set off by spaces
 	order   DateOrder
 	days    bool              // every date is a midnight
 	zones   map[time.Time]int // the offset in which each moment is spelled, where there are several
@@ -55,6 +56,7 @@ func Infer(spellings []Spelling, stated Kind, order DateOrder) Type {
 		return Type{Kind: stated}
 	}
 	texts, numerals, t := make([]string, 0, len(spellings)), []string{}, Type{Kind: Numbers}
+	t.spaced = hasSpacedThousands(spellings)
 	for _, s := range spellings {
 		if s.Text = Trim(s.Text); IsMissing(s.Text) {
 			continue
@@ -210,8 +212,16 @@ func (t Type) Likeness(key string) (form, why string) {
 			return "\x00" + amount, cmp.Or(map[Kind]string{Periods: "spell one month", Times: "spell one time"}[t.Kind], "spell one number")
 		}
 	}
+	if t.Kind == Mixed && startsWithDay.MatchString(key) {
+		if moment, ok := Date(key, ""); ok {
+			return "\x01" + FormatDate(moment), "spell one date"
+		}
+	}
 	return strings.ToLower(strings.Join(strings.Fields(key), " ")), "differ only by case or spacing"
 }
+
+// startsWithDay spares most labels the search for a date's layout.
+var startsWithDay = regexp.MustCompile(`^\d+[-/. ]\w+[-/. ]\d`)
 
 var padding = regexp.MustCompile(`(^|[^\d.,:])0+(\d)`)
 

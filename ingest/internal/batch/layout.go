@@ -66,7 +66,11 @@ func (r Request) checkNames(h *Header) *problem.Error {
 		if slices.ContainsFunc(h.Names, func(name string) bool { return !utf8.ValidString(name) }) {
 			return notUTF8("there is no column " + problem.Quote(lacking[0]) + ", and the header")
 		}
-		return h.explainLack(lacking[0])
+		err := h.explainLack(lacking[0])
+		if r.File.Matched {
+			return err.WithHint("%s. If this file holds none of the data, leave it out with a narrower pattern in ingest.path", err.Hint)
+		}
+		return err
 	}
 	for _, name := range r.Query.Absent {
 		if h.places[label.Fold(name)] != nil {

@@ -17,7 +17,7 @@ import (
 type Cause struct{ What, Hint string }
 
 var (
-	notNumber = &Cause{"is not a number", "if it marks a missing value, add it to ingest.missing"}
+	notNumber = &Cause{"is not a number", "correct it or, if it marks a missing value, add it to ingest.missing"}
 	twoWays   = &Cause{"could have a decimal mark or a thousands separator", `correct it, or set ingest.decimal to "." or ","`}
 	stray     = &Cause{"could have a stray decimal mark, for no other number in the file shows a thousands separator",
 		`correct it or, if it does count thousands, state the decimal mark with ingest.decimal`}
