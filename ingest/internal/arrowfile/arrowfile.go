@@ -56,7 +56,8 @@ type table struct {
 	out    batch.Output
 	in     arrio.Reader
 	share  func() float64
-	paths  [][]int // to each column of the header, through any structs
+	paths  [][]int  // to each column of the header, through any structs
+	lists  []string // the names of the columns of lists
 	rows   *batch.Builder
 	coders []*batch.Interner // by label column
 }
@@ -113,7 +114,8 @@ func (t *table) open(file *os.File, size int64) error {
 		}
 		t.in, schema, t.share = in, in.Schema(), func() float64 { return 0 }
 	}
-	start, err := columnar.Start(t.out.Request, arrow.NewSchema(t.flatten(schema.Fields(), "", nil), new(schema.Metadata())))
+	flat := arrow.NewSchema(t.flatten(schema.Fields(), "", nil), new(schema.Metadata()))
+	start, err := columnar.Start(t.out.Request, flat, t.lists)
 	if err == nil {
 		t.rows = start(0)
 		t.coders = make([]*batch.Interner, len(t.rows.LabelColumns))
@@ -132,7 +134,7 @@ func (t *table) flatten(fields []arrow.Field, prefix string, path []int) (flat [
 		case *arrow.StructType:
 			flat = append(flat, t.flatten(kind.Fields(), prefix+field.Name+".", own)...)
 		case arrow.ListLikeType:
-			t.out.Request.LeaveColumn(prefix + field.Name)
+			t.lists = append(t.lists, prefix+field.Name)
 		default:
 			field.Name = prefix + field.Name
 			flat, t.paths = append(flat, field), append(t.paths, own)

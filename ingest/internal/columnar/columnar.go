@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +21,18 @@ import (
 )
 
 // Start finds a request's columns in a schema whose fields are all flat. It returns what makes the builder for a stream.
-func Start(r batch.Request, schema *arrow.Schema) (func(stream int) *batch.Builder, error) {
+// lists names the file's other columns, which can be neither labels nor values.
+func Start(r batch.Request, schema *arrow.Schema, lists []string) (func(stream int) *batch.Builder, error) {
+	if span := r.Query.Values; span != nil && len(lists) > 0 { // the header lacks them, so they need not be excepted
+		r.Query.Values = new(*span)
+		r.Query.Values.Except = slices.DeleteFunc(slices.Clone(span.Except), func(name string) bool { return among(lists, name) })
+	}
+	for _, list := range lists {
+		if among(r.Named(), list) {
+			return nil, Unsupported(arrow.Field{Name: list}, "lists")
+		}
+		r.LeaveColumn(list)
+	}
 	names := make([]string, schema.NumFields())
 	for i := range names {
 		names[i] = schema.Field(i).Name
@@ -42,6 +54,10 @@ func Start(r batch.Request, schema *arrow.Schema) (func(stream int) *batch.Build
 		b.Stored, b.Units = schema, units
 		return b
 	}, nil
+}
+
+func among(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return label.Fold(other) == label.Fold(name) })
 }
 
 // addPandasIndex marks the columns of a data frame's index. One that is a range is not stored, but only described.

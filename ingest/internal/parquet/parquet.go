@@ -69,7 +69,8 @@ func (t *table) open(size int64, idle chan<- *stream) (err error) {
 	if promised := t.reader.NumRows(); promised != t.rows && promised != 0 { // some writers leave the total at 0
 		return fmt.Errorf("its footer promises %d rows, and its row groups %d", promised, t.rows)
 	}
-	start, err := columnar.Start(t.Request, t.schema())
+	schema, lists := t.schema()
+	start, err := columnar.Start(t.Request, schema, lists)
 	for id := 0; id < cap(idle) && err == nil; id++ {
 		s := &stream{Builder: start(id)}
 		err = t.addDecoders(s, unknown)

@@ -11,8 +11,8 @@ import (
 )
 
 // schema describes the file's flat columns in Arrow's types. Parquet has no durations, zones or periods,
-// so Arrow's writers keep those in a schema of their own among the footer's notes.
-func (t *table) schema() *arrow.Schema {
+// so Arrow's writers keep those in a schema of their own among the footer's notes. It also names the columns of lists.
+func (t *table) schema() (_ *arrow.Schema, lists []string) {
 	notes := t.reader.MetaData().KeyValueMetadata()
 	original := arrow.NewSchema(nil, nil)
 	if text := notes.FindValue("ARROW:schema"); text != nil {
@@ -24,8 +24,8 @@ func (t *table) schema() *arrow.Schema {
 	}
 	var fields []arrow.Field
 	for i, leaf := range t.reader.MetaData().Schema.Columns() {
-		if leaf.MaxRepetitionLevel() > 0 { // a list is neither a label nor a value
-			t.LeaveColumn(leaf.ColumnPath()[0])
+		if leaf.MaxRepetitionLevel() > 0 {
+			lists = append(lists, leaf.ColumnPath()[0])
 			continue
 		}
 		field := arrow.Field{Name: leaf.Path(), Type: arrowType(leaf)}
@@ -34,7 +34,7 @@ func (t *table) schema() *arrow.Schema {
 		}
 		fields, t.leaves = append(fields, field), append(t.leaves, i)
 	}
-	return arrow.NewSchema(fields, new(arrow.NewMetadata(notes.Keys(), notes.Values())))
+	return arrow.NewSchema(fields, new(arrow.NewMetadata(notes.Keys(), notes.Values()))), lists
 }
 
 // refine adds what only the writer's own field says. A timestamp keeps the unit in which it is stored.
