@@ -157,7 +157,7 @@ func (s *scribe) file(name string, rows [][]any, damaged bool) (_, contents stri
 				}
 			}
 		}
-		return name + ".xlsx", workbook(s.t, nil, sheet{"S", rows})
+		return name + ".xlsx", readtest.Workbook(s.t, nil, readtest.Sheet{Name: "S", Rows: rows})
 	}
 	lines, separator := s.asText(rows)
 	if lines = append(lines, make([]string, s.IntN(2))...); damaged { // the last line may have an end

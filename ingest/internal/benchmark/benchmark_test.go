@@ -1,6 +1,7 @@
-package ingest_test
+package benchmark_test
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"os"
@@ -11,16 +12,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/pprof/profile"
+
 	"github.com/tpipe-dev/tpipe/ingest"
 	"github.com/tpipe-dev/tpipe/internal/readtest"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
 )
 
+type files = testkit.Files
+
+var c = readtest.New
+
 // The files in testdata are what Google Benchmark 1.9.5, pytest-benchmark 5.3.0 and hyperfine 1.15.0 wrote for small programs.
 
 func recorded(t testing.TB, name string) string {
 	contents, err := os.ReadFile(filepath.Join("testdata", name))
-	check(t, err)
+	testkit.Check(t, err)
 	return string(contents)
 }
 
@@ -63,7 +70,7 @@ func TestBenchmarkFormats(t *testing.T) {
 	}
 	const times = "reshape.where.metric=time;"
 	events := `{"Action":"output","Output":"BenchmarkA\t"}` + "\n" + `{"Action":"output","Output":" 5\t 7 ns/op\n"}` + "\n"
-	runCases(t,
+	readtest.Run(t,
 		tool("go", goRun, "",
 			"Hash/rows=10/B/op=16 Hash/rows=10/hits/op=3 Hash/rows=10/MB/s=37.5 Hash/rows=10/time=3e-06 Sort/time=0.0015"),
 		tool("go", goRun, "reshape.axes=[family, cpu, procs];reshape.where={metric: time, rows: 10}", "=3e-06"),
@@ -105,8 +112,8 @@ func TestFormatsKnowWhatIsWorse(t *testing.T) {
 		"reshape.axes=benchmark;reshape.where.metric=MB/s":                                      `"MB/s" true [[]]`,
 		"ingest={path: action, format: github-action-benchmark};reshape.axes=[date, benchmark]": `"" false [[] [cover]]`,
 	} {
-		r := read(t, dir, history("go")+set)
-		check(t, r.Err)
+		r := readtest.Read(t, dir, history("go")+set)
+		testkit.Check(t, r.Err)
 		var lower [][]string
 		for _, axis := range r.Axes {
 			lower = append(lower, axis.LowerIsWorse)
@@ -139,17 +146,17 @@ func BenchmarkSpin(b *testing.B) { b.SetBytes(1e6); for range b.N { spin() } }
 	}
 	out := goTool("test", "-bench=.", "-benchtime=300x", "-benchmem", "-cpuprofile=cpu.prof")
 	files{"run": out}.In(t, dir)
-	r := read(t, dir, history("go"))
-	check(t, r.Err)
+	r := readtest.Read(t, dir, history("go"))
+	testkit.Check(t, r.Err)
 	words := strings.Fields(out)
 	nanoseconds, _ := strconv.ParseFloat(words[slices.Index(words, "ns/op")-1], 64)
 	if got := fmt.Sprint(r.Axes[0].Labels, r.Axes[1].Labels); got != "[Spin] [allocs/op B/op MB/s time]" || r.Cells[3] != nanoseconds/1e9 {
 		t.Errorf("got %s from\n%s", readtest.Spell(r.Grid), out)
 	}
 
-	r = read(t, dir,
+	r = readtest.Read(t, dir,
 		"ingest={path: cpu.prof, format: pprof};reshape={axes: function, value: value, where: {metric: time, function: spin.spin}}")
-	check(t, r.Err)
+	testkit.Check(t, r.Err)
 	words = strings.Fields(goTool("tool", "pprof", "-top", "-unit=ms", "cpu.prof"))
 	flat, _ := strconv.ParseFloat(strings.TrimSuffix(words[slices.Index(words, "spin.spin")-5], "ms"), 64)
 	if flat == 0 || math.Abs(r.Cells[0]-flat/1e3) > 1e-9 {
@@ -165,9 +172,27 @@ func BenchmarkSpin(b *testing.B) { b.SetBytes(1e6); for range b.N { spin() } }
 func TestRealStudies(t *testing.T) {
 	for name, want := range map[string][]int{"boa": {215, 35}, "pyo3": {275, 67}} {
 		path := testkit.Shared(t, "../studies/histories/"+name+".js")
-		r := read(t, ".", history("github-action-benchmark")+"reshape.axes=[date, benchmark];ingest.path="+path)
-		if check(t, r.Err); !slices.Equal(r.Axes.Shape(), want) || r.Unit != "s" {
+		r := readtest.Read(t, ".", history("github-action-benchmark")+"reshape.axes=[date, benchmark];ingest.path="+path)
+		if testkit.Check(t, r.Err); !slices.Equal(r.Axes.Shape(), want) || r.Unit != "s" {
 			t.Errorf("%s has the shape %v, in %q", name, r.Axes.Shape(), r.Unit)
 		}
 	}
+}
+
+func FuzzBenchmarks(f *testing.F) {
+	function := &profile.Function{ID: 1, Name: "f"}
+	at := []*profile.Location{{ID: 1, Line: []profile.Line{{Function: function}}}}
+	var packed bytes.Buffer
+	testkit.Check(f, (&profile.Profile{
+		SampleType: []*profile.ValueType{{Type: "cpu", Unit: "nanoseconds"}}, Sample: []*profile.Sample{{Location: at, Value: []int64{1}}},
+		Location: at, Function: []*profile.Function{function},
+	}).WriteUncompressed(&packed))
+	seeds := []readtest.Seed{readtest.NewSeed("run", history("pprof")+"reshape.axes=function", packed.String())}
+	for _, s := range [][2]string{
+		{"go", goRun}, {"jmh", jmhRun}, {"github-action-benchmark", actionRuns}, {"hyperfine", recorded(f, "hyperfine.json")},
+		{"pytest-benchmark", recorded(f, "pytest.json")}, {"google-benchmark", recorded(f, "google.json")},
+	} {
+		seeds = append(seeds, readtest.NewSeed("run", history(s[0]), s[1]))
+	}
+	readtest.Fuzz(f, nil, seeds...)
 }

@@ -1,4 +1,4 @@
-package ingest_test
+package array_test
 
 import (
 	"encoding/binary"
@@ -7,18 +7,12 @@ import (
 	"testing"
 
 	"github.com/tpipe-dev/tpipe/internal/readtest"
+	"github.com/tpipe-dev/tpipe/internal/testkit"
 )
 
-// npyFile spells the format by hand, apart from the code under test.
-func npyFile(descr, fortran, shape string, order binary.ByteOrder, values any) string {
-	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n", descr, fortran, shape)
-	body, _ := binary.Append(nil, order, values)
-	return "\x93NUMPY\x01\x00" + string([]byte{byte(len(header)), 0}) + header + string(body)
-}
+type files = testkit.Files
 
-func little(descr, shape string, values any) string {
-	return npyFile(descr, "False", shape, binary.LittleEndian, values)
-}
+var c, npyFile, little = readtest.New, readtest.NPY, readtest.LittleNPY
 
 func doubles(shape string, values ...float64) string { return little("<f8", shape, values) }
 
@@ -31,7 +25,7 @@ func array(name, contents, want string) readtest.Case {
 func TestArrayLayouts(t *testing.T) {
 	const want = "0/0=1 0/1=2 0/2=3 1/0=4 1/1=5 1/2=250"
 	byRows, byColumns := []int32{1, 2, 3, 4, 5, 250}, []int32{1, 4, 2, 5, 3, 250}
-	runCases(t,
+	readtest.Run(t,
 		array("C, little", little("<i4", "2, 1, 3", byRows), want),
 		array("C, big", npyFile(">i4", "False", "2, 1, 3", binary.BigEndian, byRows), want),
 		array("Fortran, little", npyFile("<i4", "True", "2, 1, 3", binary.LittleEndian, byColumns), want),
@@ -48,7 +42,7 @@ func TestArrayLayouts(t *testing.T) {
 func TestArraySettings(t *testing.T) {
 	x := doubles("3, 1, 1", 1, -9999, 3)
 	mask := little("|b1", "3, 1, 1", []bool{true, false, false})
-	runCases(t,
+	readtest.Run(t,
 		c("a marker", files{"x.npy": x}, asArray+"ingest.missing=-9999", "0=1 2=3"),
 		c("a mask", files{"x.npy": x, "m.npy": mask}, asArray+"ingest.missing_mask=m.npy", "1=-9999 2=3"),
 		c("labels keep their order", files{"x.npy": x}, asArray+"reshape.labels.a=[z, 007, y]", "z=1 007=-9999 y=3"),
@@ -59,7 +53,7 @@ func TestArraySettings(t *testing.T) {
 		c("a stack", files{"s10.npy": doubles("2, 1", 1, 2), "s9.npy": doubles("2, 1", 3, 4)}, asArray+"ingest.path=s{b}.npy",
 			"0/9=3 0/10=1 1/9=4 1/10=2"),
 	)
-	r := read(t, files{"x.npy": x}.In(t, t.TempDir()), asArray+"ingest.missing=-9999;reshape.where.a={max: 1}")
+	r := readtest.Read(t, files{"x.npy": x}.In(t, t.TempDir()), asArray+"ingest.missing=-9999;reshape.where.a={max: 1}")
 	if got := fmt.Sprint(r.Input, r.Input.LeftOut); got != "1 value from 1 file [1 value: empty or marked as missing (first at x.npy) "+
 		"1 value: dropped by reshape.where (first at x.npy)]" {
 		t.Errorf("the account is %s", got)
@@ -68,7 +62,7 @@ func TestArraySettings(t *testing.T) {
 
 func TestBadArrays(t *testing.T) {
 	whole := doubles("2, 1, 1", 1, 2)
-	runCases(t,
+	readtest.Run(t,
 		array("cut in the body", whole[:len(whole)-1], "data:x.npy|promises 16 B"),
 		array("cut in the header", whole[:20], "data:x.npy"),
 		array("800 GB claimed", doubles("10000, 10000, 1000", 1), "data:x.npy|800 GB"),
