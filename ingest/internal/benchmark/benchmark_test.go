@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -195,4 +196,19 @@ func FuzzBenchmarks(f *testing.F) {
 		seeds = append(seeds, readtest.NewSeed("run", history(s[0]), s[1]))
 	}
 	readtest.Fuzz(f, nil, seeds...)
+}
+
+func TestAFileThatUnpacksPastTheLimitTakesNoMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it unpacks 256 MiB twice")
+	}
+	dir := files{"run.gz": strings.Repeat(readtest.Gzip(strings.Repeat(" ", 1<<20)), 257)}.In(t, t.TempDir())
+	for _, format := range []string{"jmh", "pprof"} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		readtest.Read(t, dir, history(format)+"ingest.path=run.gz").Expect(t, "data:run.gz|past the limit")
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 20<<20 {
+			t.Errorf("as %s, it takes %d bytes", format, after.TotalAlloc-before.TotalAlloc)
+		}
+	}
 }

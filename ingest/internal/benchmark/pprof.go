@@ -15,33 +15,20 @@ import (
 
 	"github.com/tpipe-dev/tpipe/ingest/internal/batch"
 	"github.com/tpipe-dev/tpipe/ingest/internal/number"
-	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/ingest/internal/textfile"
 	"github.com/tpipe-dev/tpipe/internal/label"
-	"github.com/tpipe-dev/tpipe/internal/limit"
 )
 
 func readProfile(f batch.File) (p *profile.Profile, err error) {
-	file, _, err := f.Open()
+	file, size, err := f.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close() //nolint:errcheck // it was only read
-	err = f.Guard(func() (err error) {
-		var (
-			in    io.Reader = file
-			magic [2]byte
-		)
-		if _, err := file.ReadAt(magic[:], 0); err == nil && string(magic[:]) == "\x1f\x8b" {
-			if in, err = gzip.NewReader(file); err != nil {
-				return err
-			}
-		}
-		packed, err := io.ReadAll(io.LimitReader(in, limit.DocumentBytes+1))
-		if len(packed) > limit.DocumentBytes {
-			return problem.BadData("it is past the limit of %s for a profile", limit.Size(limit.DocumentBytes))
-		}
+	err = f.Guard(func() error {
+		message, err := unpack(file, size)
 		if err == nil {
-			p, err = profile.ParseUncompressed(packed)
+			p, err = profile.ParseUncompressed(message)
 		}
 		if err != nil {
 			return err
@@ -49,6 +36,23 @@ func readProfile(f batch.File) (p *profile.Profile, err error) {
 		return p.CheckValid()
 	})
 	return p, err
+}
+
+// unpack returns a profile's bytes, which are usually compressed whatever its name.
+func unpack(file io.ReaderAt, size int64) ([]byte, error) {
+	open := func() io.Reader {
+		if in, err := gzip.NewReader(io.NewSectionReader(file, 0, size)); err == nil {
+			return in
+		}
+		return io.NewSectionReader(file, 0, size)
+	}
+	length, err := textfile.DocumentSize(open())
+	if err != nil {
+		return nil, err
+	}
+	message := make([]byte, length)
+	_, err = io.ReadFull(open(), message)
+	return message, err
 }
 
 // IsProfile reports whether a file that starts with some bytes is a pprof profile.

@@ -196,20 +196,36 @@ var ByteOrderMark = []byte("\ufeff")
 
 // Document returns the whole text of a file that cannot be read in parts.
 func Document(ctx context.Context, f batch.File, encoding string) ([]byte, error) {
+	size, err := textSize(f, encoding)
+	if err != nil {
+		return nil, err
+	}
 	s, err := Open(f, encoding)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
-	for !s.Ended {
-		if err := cmp.Or(s.fill(max(ChunkBytes, len(s.Pending)/2)), context.Cause(ctx)); err != nil {
-			return nil, err
-		}
-		if len(s.Pending) > limit.DocumentBytes {
-			return nil, problem.BadData("it is past the limit of %s for its format", limit.Size(limit.DocumentBytes)).At(f.String())
-		}
+	err = cmp.Or(s.fill(size+1), context.Cause(ctx))
+	return s.Pending, err
+}
+
+func textSize(f batch.File, encoding string) (int, error) {
+	s, err := Open(f, encoding)
+	if err != nil {
+		return 0, err
 	}
-	return s.Pending, nil
+	defer s.Close()
+	size, err := DocumentSize(s.text)
+	return size, f.Unreadable(err)
+}
+
+// DocumentSize counts the bytes of what must be held whole, and refuses too many before any memory is set aside for them.
+func DocumentSize(in io.Reader) (int, error) {
+	size, err := io.Copy(io.Discard, io.LimitReader(in, limit.DocumentBytes+1))
+	if size > limit.DocumentBytes {
+		return 0, problem.BadData("it is past the limit of %s for its format", limit.Size(limit.DocumentBytes))
+	}
+	return int(size), err
 }
 
 // LastLineEnd returns the length of the whole lines at the start of some text.
