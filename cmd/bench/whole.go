@@ -12,7 +12,7 @@ import (
 	"github.com/tpipe-dev/tpipe/reshape"
 )
 
-func (b *bench) read() {
+func (b *bench) readTables() {
 	header("3 million shuffled rows into a tensor", "tpipe, ms", "polars, ms", "Ratio")
 	stem := filepath.Join(b.scratch, "long")
 	b.peer("polars_write", stem, "300,100,100")
@@ -22,12 +22,9 @@ func (b *bench) read() {
 			load(ingest.Options{Path: []string{path}}, reshape.Options{Axes: []string{"a", "b", "c"}, Value: "value"})
 		})), b.peer("polars_load", path))
 	}
-	b.readWorkbooks()
-	b.readLinearly()
 }
 
 func (b *bench) readWorkbooks() {
-	fmt.Println()
 	header("A workbook of a million cells into a tensor", "tpipe, ms", "pandas, ms", "Ratio")
 	axes, wide := []string{"a", "b", "c"}, &reshape.Wide{Into: "c"}
 	for i, options := range []reshape.Options{{Axes: axes, Value: "value"}, {Axes: axes, Wide: wide}} {
@@ -39,7 +36,6 @@ func (b *bench) readWorkbooks() {
 }
 
 func (b *bench) readLinearly() {
-	fmt.Println()
 	header("Rows of CSV, through tpipe check", "File, MB", "Tensor, MB", "Peak memory, MB", "Seconds")
 	for _, length := range []int{200, 2000} {
 		stem := filepath.Join(b.scratch, "long")
