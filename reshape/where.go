@@ -197,11 +197,13 @@ func (p *plan) learnLast(f *filter, seen []bool) (newest string, err error) {
 	if stated == label.Mixed && (typ.Kind == label.Mixed || typ.Kind == label.Numbers) {
 		odd = label.OutOfTime(labels)
 	}
-	if (odd != "" || f.followsOrder(typ)) && !slices.ContainsFunc(labels, func(key string) bool { return !slices.Contains(f.order, key) }) {
+	unlisted := func(key string) bool { return !slices.Contains(f.order, key) }
+	switch {
+	case (odd != "" || f.followsOrder(typ)) && !slices.ContainsFunc(labels, unlisted):
 		slices.SortFunc(order, func(i, j int) int { return slices.Index(f.order, labels[i]) - slices.Index(f.order, labels[j]) })
-	} else if typ.Doubt != "" {
+	case typ.Doubt != "":
 		return "", inDoubt(f.column.name, typ)
-	} else if odd != "" {
+	case odd != "":
 		return "", problem.BadData("column %s: labels such as %s do not sort in the order of time, so the last are in doubt",
 			problem.Quote(f.column.name), problem.Quote(odd)).
 			WithHint("use a run number or a date such as 2024-01-31, or list the labels under reshape.order. If their sorted order "+

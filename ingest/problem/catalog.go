@@ -94,7 +94,8 @@ var (
 		"The model predicts hidden values no better than zero does.",
 		"Lower the rank, or change the preprocessing.")
 	NoRankChoice = entry("no_rank_choice", Caution,
-		"`rank: auto` could not choose, so the smallest rank was fitted. Either nothing could be hidden, or no rank gave readable components.",
+		"`rank: auto` could not choose, so the smallest rank was fitted. Either nothing could be hidden, "+
+			"or no rank gave readable components.",
 		"Set the rank yourself, or hide something else with `validate.holdout`.")
 	RankPassedOver = entry("rank_passed_over", Sound,
 		"A higher rank predicts better, but its components cannot be read.",
@@ -113,7 +114,8 @@ var (
 		"No signal stands clear of the noise, so the component may be noise too.",
 		"Collect more data.")
 	SequentialUpdate = entry("sequential_update", Caution,
-		"The vectors did not settle when they were updated together, so they were updated one at a time. The signal is weak, or two are equally strong.",
+		"The vectors did not settle when they were updated together, so they were updated one at a time. "+
+			"The signal is weak, or two are equally strong.",
 		"Check `detected` and `strength`.")
 )
 

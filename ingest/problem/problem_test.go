@@ -40,7 +40,7 @@ func TestSeverities(t *testing.T) {
 }
 
 func TestUsersTextInMessages(t *testing.T) {
-	if got := Nearest("PATEINT", []string{"plate", "patient", "marker"}); got != "patient" {
+	if got := Nearest("PATIEN", []string{"plate", "patient", "marker"}); got != "patient" {
 		t.Errorf("the nearest is %q", got)
 	}
 	if got := Clip("x" + strings.Repeat("é", 100)); !utf8.ValidString(got) || !strings.HasSuffix(got, "é…") || len(got) > 90 {

@@ -146,8 +146,11 @@ func Gzip(contents string) string {
 	return out.String()
 }
 
-// Clean is a small long table, and CleanCells is its tensor.
-const Clean, CleanCells = "a,b,c,v\nx,p,q,1\ny,p,q,2.5\n", "x=1 y=2.5"
+// A small long table, and its tensor.
+const (
+	Clean      = "a,b,c,v\nx,p,q,1\ny,p,q,2.5\n"
+	CleanCells = "x=1 y=2.5"
+)
 
 // Same is the case of another way to write Clean.
 func Same(name, contents string) Case { return New(name, Text(contents), "", CleanCells) }
