@@ -74,11 +74,8 @@ func TestOverrides(t *testing.T) {
 		"reshape.preprocess.1.clip.min=5",
 		"reshape.where.b.not=1.10",
 	}}
-	p, err := file.Parse(
-		[]byte(
-			head + "reshape: {preprocess: [log, {clip: {max: 9}}], where: {a: &same {min: 007}, b: *same}}\ndecompose: {rank: 1, starts: 9}",
-		),
-	)
+	p, err := file.Parse([]byte(head + "reshape: {preprocess: [log, {clip: {max: 9}}], where: {a: &same {min: 007}, b: *same}}\n" +
+		"decompose: {rank: 1, starts: 9}"))
 	check(t, err)
 	got, err := json.Marshal([]any{p.Reshape, p.Decompose.Rank, p.Decompose.Ranks, p.Decompose.Starts})
 	check(t, err)

@@ -28,12 +28,8 @@ func TestOnlyAnUnchangedRunIsSkipped(t *testing.T) {
 	dir := planted(t)
 	expect := func(why string, skipped bool, overrides ...string) {
 		t.Helper()
-		if o := run(
-			t,
-			dir,
-			oneFit+"\nrequire: {r2x: 1}",
-			append(overrides, "decompose.follow=previous")...); o.Skipped != skipped ||
-			len(o.Unmet()) != 1 {
+		o := run(t, dir, oneFit+"\nrequire: {r2x: 1}", append(overrides, "decompose.follow=previous")...)
+		if o.Skipped != skipped || len(o.Unmet()) != 1 {
 			t.Errorf("%s: skipped is %v, with %v", why, o.Skipped, o.Unmet())
 		}
 	}

@@ -42,10 +42,8 @@ func (b *bench) readLinearly() {
 		b.peer("polars_write", stem, fmt.Sprint(length, ",100,100"))
 		peak, seconds := 0.0, math.Inf(1)
 		for range 3 {
-			bytes, took := peakMemory(
-				exec.Command(b.build("tpipe"), "check", anyPipeline, "--set", "ingest.path="+stem+".csv", "--set",
-					"reshape={axes: [a, b, c], value: value}"),
-			)
+			bytes, took := peakMemory(exec.Command(b.build("tpipe"), "check", anyPipeline, "--set", "ingest.path="+stem+".csv",
+				"--set", "reshape={axes: [a, b, c], value: value}"))
 			peak, seconds = max(peak, bytes), min(seconds, took)
 		}
 		row(fmt.Sprint(length/100, " million"), figure(float64(must(os.Stat(stem+".csv")).Size())/1e6), figure(0.08*float64(length)),

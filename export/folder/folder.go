@@ -84,11 +84,8 @@ func cannotWrite(dir string, err error) error {
 	if _, explained := errors.AsType[*problem.Error](err); explained || err == nil {
 		return err
 	}
-	return fmt.Errorf(
-		"%s: cannot write the results: %w\n  hint: check the folder's permissions and free space; any earlier results are unchanged",
-		problem.Path(dir),
-		err,
-	)
+	return fmt.Errorf("%s: cannot write the results: %w\n  hint: check the folder's permissions and free space; "+
+		"any earlier results are unchanged", problem.Path(dir), err)
 }
 
 // Hash returns the SHA-256 of a file that was just opened, and closes it.
