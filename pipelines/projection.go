@@ -60,9 +60,14 @@ func (a projection) plan(data *diagnose.Data) (*plan, error) {
 		return nil, err
 	}
 	projector, err := project.New(data, &a.model.Labelled, a.axis)
-	return &plan{perCell: 8, conclude: func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
+	conclude := func(ctx context.Context, _ validate.Store, threads int) (diagnose.Result, decompose.Seconds, error) {
 		scored, err := projector.Score(ctx, threads)
 		result := diagnose.Projection{Projection: scored, Onto: a.model, GroupBy: groupBy, Seed: a.settings.Seed}
 		return result, decompose.Seconds{}, err
-	}}, err
+	}
+	p := &plan{conclude: conclude}
+	if data.Set().Missing() > 0 || len(data.Changes) > 0 {
+		p.perCell = 8 // for the index of the gaps, or a copy with the model's labels
+	}
+	return p, err
 }

@@ -188,6 +188,9 @@ func (r *runner) fresh(ctx context.Context, tasks []Task) error {
 		if slices.Contains(s.unimodal, s.halved) {
 			slices.Sort(picked)
 		}
+		if s.set.Len() > 2*decompose.LargestCopy(s.set) {
+			runtime.GC() // so that this half's copy takes the place of the other's
+		}
 		x, outcome = x.Take(s.halved, picked), modelOnly
 	}
 	return r.fit(ctx, x, tasks, func(t Task) decompose.Job {
