@@ -146,14 +146,21 @@ var fenced = regexp.MustCompile("(?s)```(\\w+) ?([^\n]*)\n(.*?)```")
 // TestDocsRun writes each block of a page that names a file, and runs its pipelines, Python and R in turn.
 func TestDocsRun(t *testing.T) {
 	t.Parallel()
-	for page, least := range map[string]int{"README.md": 1, "docs/recipes.md": 10, "docs/results.md": 0, "docs/trust.md": 1} {
-		t.Run(page, func(t *testing.T) {
+	for _, c := range []struct {
+		page, example string
+		least         int // pipelines on the page
+	}{
+		{"README.md", "compressors", 1}, {"docs/first-steps.md", "compressors", 1}, {"docs/recipes.md", "compressors", 10},
+		{"docs/results.md", "compressors", 0}, {"docs/trust.md", "compressors", 1}, {"docs/coupled.md", "coupled", 1},
+		{"docs/spectra.md", "fluorescence", 1},
+	} {
+		t.Run(c.page, func(t *testing.T) {
 			dir, ran := t.TempDir(), 0
-			check(t, os.CopyFS(dir, os.DirFS("examples/compressors")))
+			check(t, os.CopyFS(dir, os.DirFS("examples/"+c.example)))
 			check(t, os.RemoveAll(filepath.Join(dir, "results")))
-			text, err := os.ReadFile(testkit.Repository(page))
+			text, err := os.ReadFile(testkit.Repository(c.page))
 			check(t, err)
-			if least == 0 {
+			if c.least == 0 {
 				run(t, dir, testkit.Read(t, dir)["pipeline.yaml"])
 			}
 			for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
@@ -172,7 +179,7 @@ func TestDocsRun(t *testing.T) {
 					check(t, script.Run())
 				}
 			}
-			if ran < least {
+			if ran < c.least {
 				t.Errorf("only %d pipelines ran", ran)
 			}
 		})
