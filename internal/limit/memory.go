@@ -33,11 +33,14 @@ func Collect(bytes int64) {
 }
 
 // Reserve is Collect for a run that has loaded its data. A large heap is then mostly cells, which cost the collector
-// nothing to look at, so it need not double between collections.
+// nothing to look at, so it need not double between collections. A small one may grow up to the limit, since
+// collecting every few megabytes would take a tenth of a short run.
 func Reserve(bytes int64) {
-	const large, growth = 110 << 20, 30
+	const large, growth, smallGrowth = 110 << 20, 30, 400
 	if Collect(bytes - bytes/16); bytes > large { // the collector overshoots a little
 		debug.SetGCPercent(growth)
+	} else {
+		debug.SetGCPercent(smallGrowth)
 	}
 }
 
