@@ -125,7 +125,7 @@ func (f fitter) imputeCore(job Job, rough *core) (*core, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.recompress(job, rough.data.blocks[0].x.Shape(), fit, rough.bases)
+	return f.recompress(job, rough.blocks[0].x.Shape(), fit, rough.bases)
 }
 
 // recompress projects the tensor on to a fit's factors and, as far as the shape has room, on to more directions. The

@@ -21,7 +21,8 @@ func TestACoupledFitFollowsNumPy(t *testing.T) {
 		truth, start := testkit.Plant(random, shape, rank, 0.3), testkit.Plant(random, shape, rank, 0)
 		set, files := &tensor.Set{Axes: tensor.Numbered(shape...)}, testkit.Files{}
 		for i, axes := range layout {
-			block, part := tensor.Block{Name: axes, Scale: 1 / float64(i+1)}, &decompose.Model{Weights: []float64{30, 20, 10 * float64(i+1)}}
+			block := tensor.Block{Name: axes, Scale: 1 / float64(i+1)}
+			part := &decompose.Model{Weights: []float64{30, 20, 10 * float64(i+1)}}
 			for _, axis := range axes {
 				block.Modes, part.Factors = append(block.Modes, int(axis-'a')), append(part.Factors, truth.Factors[axis-'a'])
 			}

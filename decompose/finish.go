@@ -20,7 +20,7 @@ func (f fitter) resume(job Job, from *Fit, sweeps int) (*Fit, error) {
 func (f fitter) finishLarge(job Job, from *Fit) (*Fit, error) {
 	const few = 4
 	fit, err := f.resume(job, from, few)
-	if err == nil && fit.Stop == Converged && !(job.mendable(fit) && fit.Cancellation().Degenerate()) {
+	if err == nil && fit.Stop == Converged && (!job.mendable(fit) || !fit.Cancellation().Degenerate()) {
 		return fit, f.measureFit(job, fit)
 	}
 	if err == nil {

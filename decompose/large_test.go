@@ -100,7 +100,8 @@ func TestHeldOutCellsAreLikeMissingOnes(t *testing.T) {
 		seen := fit(t, x, 3, sweepsFrom(truth, 150))
 		apart := func(f *decompose.Fit) float64 { return 1 - decompose.Pair(&hidden.Model, &f.Model).Match }
 		if apart(sampled) > apart(seen)/100 {
-			t.Errorf("with %g missing, the fit is %g from one with the cells hidden, and one that saw them %g", missing, apart(sampled), apart(seen))
+			t.Errorf("with %g missing, the fit is %g from one with the cells hidden, and one that saw them %g",
+				missing, apart(sampled), apart(seen))
 		}
 	}
 }

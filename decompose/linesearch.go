@@ -17,7 +17,10 @@ type lineSearch interface {
 func (a *als) newLineSearch() lineSearch {
 	switch setting.Filled(a.opts.Settings).LineSearch {
 	case Bro:
-		return &bro{als: a, old: contract.NewFactors(a.data.shape, a.rank), oldStamps: make([]contract.Stamp, len(a.terms)), candidate: a.newIterate(), root: 2}
+		return &bro{
+			als: a, old: contract.NewFactors(a.data.shape, a.rank), oldStamps: make([]contract.Stamp, len(a.terms)),
+			candidate: a.newIterate(), root: 2,
+		}
 	case Anderson:
 		return newAnderson(a)
 	}

@@ -76,7 +76,8 @@ func (m *Model) presence(b Block, r int) float64 {
 	if m.Blocks == nil || m.Weights[r] == 0 {
 		return 1 / float64(max(1, len(m.Blocks)))
 	}
-	return math.Pow(b.Scale*b.Weights[r]/m.Weights[r], 2)
+	size := b.Scale * b.Weights[r] / m.Weights[r]
+	return size * size
 }
 
 // product multiplies the matrices of some modes cell by cell. A nil one is passed over.

@@ -61,7 +61,7 @@ func fitCells(set *tensor.Set, job Job) int {
 	}
 	if set.Missing() > 0 {
 		copies += rank + 4
-		if o.From == nil && !(o.Search && HasCore(set, max(rank, o.CoreRank))) {
+		if o.From == nil && (!o.Search || !HasCore(set, max(rank, o.CoreRank))) {
 			copies += 2 * (rank + 2)
 		}
 	}

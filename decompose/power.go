@@ -71,7 +71,8 @@ func newPower(d *data, workers *pool.Pool, opts Options) *power {
 	const shown = 8 // singular values that the diagnostics keep
 	vectors := func() contract.Factors { return contract.NewFactors(d.blocks[0].x.Shape(), 1) }
 	p := &power{
-		block: d.blocks[0], kernel: d.kernel, pool: workers, opts: opts, joint: contract.NewJoint(d.kernel, workers, d.blocks[0].x), update: Simultaneous,
+		block: d.blocks[0], kernel: d.kernel, pool: workers, opts: opts,
+		joint: contract.NewJoint(d.kernel, workers, d.blocks[0].x), update: Simultaneous,
 		vectors: vectors(), images: vectors(), best: vectors(), lowestResidual: math.Inf(1),
 	}
 	ambiguous := false

@@ -46,7 +46,8 @@ func newResiduals(set *tensor.Set) Residuals {
 
 // addBlock adds the residuals of a block, whose values were divided by unit. place finds its slices in the set.
 func (r *Residuals) addBlock(set *tensor.Set, block int, unit float64, own Residuals, place func(axis, slice int) (int, int)) {
-	weight := math.Pow(set.Blocks[block].Scale*unit, 2)
+	scale := set.Blocks[block].Scale * unit
+	weight := scale * scale
 	if !set.Coupled() {
 		weight, r.Unit = 1, unit
 	}
@@ -172,7 +173,8 @@ func (m *meter) compare(columns []Misfit, model, values []float64, offset int) M
 	if m.right.Cols <= 4*meterColumns {
 		ahead = meterRows * m.right.Cols
 	}
-	cells, next := kernel.CellsAt(&m.cells, offset, 1, len(model), len(model)), kernel.CellsAt(&m.cells, min(offset+ahead, m.x.Len()-1), 1, 1, 1)
+	cells := kernel.CellsAt(&m.cells, offset, 1, len(model), len(model))
+	next := kernel.CellsAt(&m.cells, min(offset+ahead, m.x.Len()-1), 1, 1, 1)
 	m.kernel.Do(&kernel.Product{
 		Dst: kernel.Vector(model), A: kernel.Vector([]float64{-1}), B: cells.Matrix, Narrow: cells.Narrow,
 		Accumulate: true, Next: next.Address(),

@@ -37,7 +37,7 @@ func (f fitter) mend(job Job, degenerate, sound *Fit) (*Fit, error) {
 		return nil, err
 	}
 	const steady = 1.5
-	genuine := plain.Stop == Converged && plain.Cancellation().Kappa < steady*degenerate.Cancellation().Kappa && plain.Cancellation().Kappa < 1e3
+	genuine := plain.Stop == Converged && plain.Cancellation().Kappa < min(steady*degenerate.Cancellation().Kappa, 1e3)
 	plain.Remedy = &Remedy{max(remedy.Unpenalized, 1-plain.Unexplained), genuine}
 	if fallback != nil && !genuine && fallback.Unexplained < affordable*plain.Unexplained {
 		fallback.Remedy = plain.Remedy

@@ -42,7 +42,8 @@ func Scores(ctx context.Context, x tensor.Data, m *Model, axis int, nonnegative 
 		b := t.block
 		t.sumSquares, b.share = 1, 1 // every cell counts as its block is scaled, however large the new values are
 		if set.Coupled() {
-			b.share = math.Pow(set.Blocks[b.index].Scale*b.unit, 2)
+			scale := set.Blocks[b.index].Scale * b.unit
+			b.share = scale * scale
 		}
 		for r, weight := range m.blocks()[b.index].Weights {
 			if row := a.current.Factors[b.scaleMode].Row(r); !d.shared(scored) && slices.Contains(b.modes, scored) {

@@ -184,9 +184,8 @@ func (f fitter) restarts(job Job, pilot *Fit, ridge float64) (ends []*Fit, err e
 			return nil, err
 		}
 		ends = append(ends, round...)
-		lowest := slices.MinFunc(ends, byLoss).Loss
-		reached := slices.DeleteFunc(slices.Clone(ends), func(end *Fit) bool { return end.Loss-lowest > sameOptimum*max(lowest, exactEnough) })
-		if len(ends) >= least && len(reached) >= 3 {
+		best := slices.SortedFunc(slices.Values(ends), byLoss)
+		if len(ends) >= least && best[2].Loss-best[0].Loss <= sameOptimum*max(best[0].Loss, exactEnough) {
 			break
 		}
 	}

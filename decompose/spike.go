@@ -42,7 +42,8 @@ func (p *power) judge(model contract.Factors, residuals Residuals) *Spike {
 
 func (p *power) spectrum(mode int, edge, noise float64) Spectrum {
 	values := append(slices.Clone(p.spectra[mode]), 0)
-	s := Spectrum{Edge: edge * p.block.unit, Centered: (values[0] - noise) * p.block.unit * p.block.unit, Gap: (values[0] - values[1]) * p.block.unit * p.block.unit}
+	unit := p.block.unit
+	s := Spectrum{Edge: edge * unit, Centered: (values[0] - noise) * unit * unit, Gap: (values[0] - values[1]) * unit * unit}
 	for _, value := range p.spectra[mode] {
 		s.Singular = append(s.Singular, math.Sqrt(value)*p.block.unit)
 	}

@@ -70,7 +70,8 @@ func TestCoupledFactorsComeBack(t *testing.T) {
 		for r, partner := range pairing.Partner {
 			sign := math.Copysign(1, mat.Dot(truth.Factors[0].ColView(r), found.Factors[0].ColView(partner)))
 			for _, subject := range []int{0, 39} {
-				near(t, fmt.Sprint("the score of subject ", subject), sign*found.Factors[0].At(subject, partner), truth.Factors[0].At(subject, r), 0.03)
+				score := sign * found.Factors[0].At(subject, partner)
+				near(t, fmt.Sprint("the score of subject ", subject), score, truth.Factors[0].At(subject, r), 0.03)
 			}
 		}
 	}
@@ -87,7 +88,9 @@ func TestAWeightTradesOneBlocksFitForAnothers(t *testing.T) {
 
 func TestBlocksMustShareSomething(t *testing.T) {
 	dir, _ := assays(t, 1)
-	files{"others.csv": "subject,sugar,v\nx,a,1\nx,b,2\ny,a,3\ny,b,5\n", "apart.csv": "donor,sugar,v\n1,a,1\n1,b,2\n2,a,3\n2,b,5\n"}.In(t, dir)
+	files{
+		"others.csv": "subject,sugar,v\nx,a,1\nx,b,2\ny,a,3\ny,b,5\n", "apart.csv": "donor,sugar,v\n1,a,1\n1,b,2\n2,a,3\n2,b,5\n",
+	}.In(t, dir)
 	_, err := survey(t, dir, coupled, "couple.sugars.ingest.path=others.csv")
 	refused(t, err, problem.Data, "sugars|subject|label")
 	_, err = survey(t, dir, coupled, "couple.sugars.ingest.path=apart.csv", "couple.sugars.reshape.axes=[donor, sugar]")

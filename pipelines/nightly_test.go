@@ -20,7 +20,8 @@ import (
 
 func TestFollowKeepsNumbersAndSigns(t *testing.T) {
 	t.Parallel()
-	const nights, pipeline = 60, long + "\ndecompose: {rank: 2, follow: previous}\nexport: {dir: 'out/{date}', report: false}\nrequire: {match: 0.95}"
+	const nights, pipeline = 60, long + "\ndecompose: {rank: 2, follow: previous}\n" +
+		"export: {dir: 'out/{date}', report: false}\nrequire: {match: 0.95}"
 	random, dir := testkit.Random(1), t.TempDir()
 	m := testkit.Plant(random, tensor.Shape{12 + nights/5, 9, 7}, 2, 0.6)
 	var signs [2][3]float64
@@ -120,7 +121,10 @@ func TestProjectMatchesByLabel(t *testing.T) {
 		t.Errorf("the changes are %s, with %v", got, o.Warnings)
 	}
 	near(t, "the logarithm of a cell that is gone", math.Log(arrayIn(t, o.Dir, "imputed.npy").At(0, 0, 0)), 3, 0.4)
-	for override, want := range map[string]string{"export.dir=model": "would replace", "reshape.preprocess=log2": "differs", "reshape.axes=[b, a, c]": "same order", "decompose.model=none": "no result folder"} {
+	for override, want := range map[string]string{
+		"export.dir=model": "would replace", "reshape.preprocess=log2": "differs", "reshape.axes=[b, a, c]": "same order",
+		"decompose.model=none": "no result folder",
+	} {
 		_, err := try(t, pipelines.RunOptions{}, dir, scoreNights, override)
 		refused(t, err, problem.Pipeline, want)
 	}

@@ -79,7 +79,9 @@ func TestOverrides(t *testing.T) {
 	check(t, err)
 	got, err := json.Marshal([]any{p.Reshape, p.Decompose.Rank, p.Decompose.Ranks, p.Decompose.Starts})
 	check(t, err)
-	if want := `[{"where":{"a":{"min":"007"},"b":{"not":["1.10"],"min":"007"}},"preprocess":[{"log":{}},{"clip":{"min":5,"max":9}}]},3,[1,2,5],"auto"]`; string(got) != want {
+	const want = `[{"where":{"a":{"min":"007"},"b":{"not":["1.10"],"min":"007"}},` +
+		`"preprocess":[{"log":{}},{"clip":{"min":5,"max":9}}]},3,[1,2,5],"auto"]`
+	if string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	if p.Ingest.Path[0] != filepath.Join(here, "sub", "x.npy") || p.Export.Dir != filepath.Join(here, "{date}", "x") {

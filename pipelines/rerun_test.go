@@ -17,7 +17,8 @@ import (
 
 const (
 	oneFit = "ingest: {path: x.npy}\ndecompose: {rank: 2}"
-	aStudy = "ingest: {path: x.npy}\ndecompose: {rank: auto, ranks: 1-3, starts: 2, validate: {folds: 3, split_half: mode_0, bootstrap: {axis: mode_0, samples: 20}}}"
+	aStudy = "ingest: {path: x.npy}\ndecompose: {rank: auto, ranks: 1-3, starts: 2, " +
+		"validate: {folds: 3, split_half: mode_0, bootstrap: {axis: mode_0, samples: 20}}}"
 )
 
 func planted(t *testing.T) (dir string) {
@@ -60,7 +61,10 @@ func TestOnlyOwnFilesAreReplaced(t *testing.T) {
 	mine := files{"results/notes.txt": "mine", "results/plots/mine.svg": "mine", "results/ranks.csv": "edited, so mine"}
 	run(t, mine.In(t, dir), oneFit, "export.report=false", "ingest.path=results/tensor.npy")
 	after := testkit.Read(t, dir)
-	for name, want := range map[string]bool{"notes.txt": true, "plots/mine.svg": true, "ranks.csv": true, "tensor.npy": true, "residuals.npy": false, "report.html": false, "intervals/mode_1.csv": false} {
+	for name, want := range map[string]bool{
+		"notes.txt": true, "plots/mine.svg": true, "ranks.csv": true, "tensor.npy": true,
+		"residuals.npy": false, "report.html": false, "intervals/mode_1.csv": false,
+	} {
 		if _, there := after["results/"+name]; there != want {
 			t.Errorf("%s is there: %v", name, there)
 		}
@@ -130,7 +134,9 @@ func TestAnInterruptedStudyResumes(t *testing.T) {
 
 func TestShardsGiveTheSameBytes(t *testing.T) {
 	noise := testkit.Random(1)
-	for name, pipeline := range map[string]string{"a study": aStudy, "an undetected spike": "{ingest: {path: noise.npy}, decompose: {method: power}}"} {
+	for name, pipeline := range map[string]string{
+		"a study": aStudy, "an undetected spike": "{ingest: {path: noise.npy}, decompose: {method: power}}",
+	} {
 		faint := testkit.Observe(t, noise, testkit.Plant(noise, []int{12, 12, 12}, 1, 0), 1000, 0)
 		dir := files{"noise.npy": testkit.NPY(t, faint)}.In(t, planted(t))
 		want := testkit.Results(t, run(t, dir, pipeline, "export.dir=local").Dir)

@@ -58,7 +58,9 @@ func (b *bench) compareSweeps(jobs ...job) {
 
 func (b *bench) starts() {
 	header("SVD start", "tpipe, ms", "BLAS baseline, ms", "Ratio")
-	for _, j := range []job{at(10, 145, 145, 200), at(8, 250, 310, 280), at(32, 400, 400, 400), at(16, 80, 80, 80, 80), at(3, 2000, 2000, 3)} {
+	for _, j := range []job{
+		at(10, 145, 145, 200), at(8, 250, 310, 280), at(32, 400, 400, 400), at(16, 80, 80, 80, 80), at(3, 2000, 2000, 3),
+	} {
 		x, path := b.plant(j, nil)
 		versus(j.String(), best(func() float64 { return fit(x, j.rank, exactly(1)).Seconds.Start }), b.peer("baseline_start", path, j.rank))
 	}
@@ -132,7 +134,8 @@ func (b *bench) coupled() {
 	header("Coupled sweep", "tpipe, with the study's gaps, ms", "TensorLy, without gaps, ms", "Ratio")
 	const sweeps = 500
 	command := func() *exec.Cmd {
-		return b.tpipe(filepath.Join(b.shared, "studies", "alter", "coupled.yaml"), "decompose.tolerance=0", fmt.Sprint("decompose.max_sweeps=", sweeps))
+		return b.tpipe(filepath.Join(b.shared, "studies", "alter", "coupled.yaml"), "decompose.tolerance=0",
+			fmt.Sprint("decompose.max_sweeps=", sweeps))
 	}
 	versus("181×22×39 and 181×25, rank 6", best(func() float64 {
 		check(command().Run())
@@ -147,7 +150,10 @@ func (b *bench) anderson() {
 	}
 	header("Data", "Rank 2", "Rank 3", "Rank 4", "Rank 5", "Rank 6")
 	var all []float64
-	for _, name := range []string{"zohar/array.yaml", "il2/array.yaml", "coh/signaling.yaml", "coh/receptors.yaml", "jones_ra/long.yaml", "kaplonek_mgh/wide.yaml", "dbbench/timings.yaml"} {
+	for _, name := range []string{
+		"zohar/array.yaml", "il2/array.yaml", "coh/signaling.yaml", "coh/receptors.yaml", "jones_ra/long.yaml",
+		"kaplonek_mgh/wide.yaml", "dbbench/timings.yaml",
+	} {
 		x, _ := b.real(name)
 		cells := []string{name}
 		for rank := 2; rank <= 6; rank++ {

@@ -107,8 +107,8 @@ func blocks(s *study) Finding {
 	for c := 0; s.set.Coupled() && s.Rank > 1 && c < s.Rank; c++ {
 		pinned := false
 		for i, b := range s.set.Blocks {
-			squared := math.Pow(b.Scale*s.Fit.Blocks[i].Weights[c], 2)
-			carried := squared > negligible*s.Fit.ByBlock[i].SS || squared > 10*negligible*math.Pow(s.Fit.Weights[c], 2)
+			own, whole := b.Scale*s.Fit.Blocks[i].Weights[c], s.Fit.Weights[c]
+			carried := own*own > negligible*s.Fit.ByBlock[i].SS || own*own > 10*negligible*whole*whole
 			pinned = pinned || carried && !isMatrix(b.X)
 		}
 		if !pinned {

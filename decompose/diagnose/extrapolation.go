@@ -21,7 +21,8 @@ func extrapolation(s *study) (f Finding) {
 		own := s.Fit.Of(s.set, i)
 		shares, missing := sharesInGaps(b.X, own)
 		for c, share := range shares {
-			presence := math.Pow(b.Scale*own.Weights[c]/s.Fit.Weights[c], 2)
+			size := b.Scale * own.Weights[c] / s.Fit.Weights[c]
+			presence := size * size
 			inGaps[c], expected[c] = inGaps[c]+presence*share, expected[c]+presence*missing
 		}
 	}

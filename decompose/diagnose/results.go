@@ -31,6 +31,8 @@ func (m Method) Fits() bool { return m != MethodProject }
 // Unfitted is the result of a pipeline that only builds its tensor.
 type Unfitted struct{}
 
+var _ Result = Unfitted{}
+
 func (Unfitted) examine(_ context.Context, data *Data, _ int) (*Model, []Finding, error) {
 	f := Finding{Claims: []string{"The tensor was built, and nothing was fitted."}}
 	for _, axis := range data.Tensor.Axes() {
@@ -85,7 +87,8 @@ func examineStudy(ctx context.Context, data *Data, r *validate.Result, threads i
 	group.SetLimit(cmp.Or(threads, 2))
 	group.Go(func() (err error) { // these leave cores idle, and so does the refit below
 		if compared, err = unfolded(ctx, s, 1); err == nil {
-			related, err = relate(ctx, model, judgeComponents(findings), associate.Options{GroupBy: r.GroupBy, Seed: r.Seed, Threads: threads})
+			opts := associate.Options{GroupBy: r.GroupBy, Seed: r.Seed, Threads: threads}
+			related, err = relate(ctx, model, judgeComponents(findings), opts)
 		}
 		return err
 	})

@@ -12,16 +12,15 @@ import (
 	"github.com/tpipe-dev/tpipe/internal/top"
 )
 
-// leverageIn returns the function aᵀ(AᵀA)⁻¹a, and the number of known rows in A.
-func leverageIn(a *mat.Dense) (func(row []float64) float64, int) {
+// leverageIn returns the function aᵀ(AᵀA)⁻¹a, over the known rows of A.
+func leverageIn(a *mat.Dense) func(row []float64) float64 {
 	n, rank := a.Dims()
-	gram, known := mat.NewSymDense(rank, nil), 0
+	gram := mat.NewSymDense(rank, nil)
 	for i := range n {
 		if row := a.RawRowView(i); !math.IsNaN(row[0]) {
 			for r, v := range row {
 				floats.AddScaled(gram.RawSymmetric().Data[r*rank:][:rank], v, row)
 			}
-			known++
 		}
 	}
 	var (
@@ -29,7 +28,7 @@ func leverageIn(a *mat.Dense) (func(row []float64) float64, int) {
 		vectors mat.Dense
 	)
 	if !eigen.Factorize(gram, true) {
-		return func([]float64) float64 { return math.NaN() }, known
+		return func([]float64) float64 { return math.NaN() }
 	}
 	eigen.VectorsTo(&vectors)
 	directions, values := mat.DenseCopyOf(vectors.T()), eigen.Values(nil)
@@ -40,7 +39,7 @@ func leverageIn(a *mat.Dense) (func(row []float64) float64, int) {
 			}
 		}
 		return sum
-	}, known
+	}
 }
 
 // gross is the number of robust deviations beyond which a loading has no say in what is normal.
@@ -125,7 +124,7 @@ func (l *loadings) hotelling(tail float64) func(row []float64) bool {
 	for at, i := range bulk {
 		floats.SubTo(centered.RawRowView(at), l.RawRowView(i), mean)
 	}
-	distance, _ := leverageIn(centered)
+	distance := leverageIn(centered)
 	n, r := float64(len(bulk)), float64(rank)
 	limit := (1 + 1/n) * r / (n - r) * distuv.F{D1: r, D2: n - r}.Quantile(1-tail)
 	return func(row []float64) bool {

@@ -63,7 +63,7 @@ func measureSlices(residuals decompose.Residuals, mode, rank int) (measured []Sl
 // measure adds a mode's slices, with their leverage among the rows of a factor.
 func (j *judgedSlices) measure(mode int, among *mat.Dense) (measured []Slice, floor float64) {
 	measured, floor = measureSlices(j.residuals, mode, j.model.Rank())
-	leverage, _ := leverageIn(among)
+	leverage := leverageIn(among)
 	for i := range measured {
 		measured[i].Leverage = leverage(j.model.Factors[mode].RawRowView(i))
 	}

@@ -64,7 +64,8 @@ func TestOneComponentIsCreditedOnlyOffCenter(t *testing.T) {
 		t.Errorf("centered data gets %v", found.Verdict.Text)
 	}
 	found, alone := fit(t, shifted, 3), fit(t, shifted, 1)
-	if found.Fit.RankOne == nil || math.Abs(float64(*found.Fit.RankOne-alone.Fit.R2X)) > 1e-4 || !strings.Contains(found.Verdict.Text, "alone") {
+	if found.Fit.RankOne == nil || math.Abs(float64(*found.Fit.RankOne-alone.Fit.R2X)) > 1e-4 ||
+		!strings.Contains(found.Verdict.Text, "alone") {
 		t.Errorf("one component explains %v, and the verdict is %v", alone.Fit.R2X, found.Verdict.Text)
 	}
 }

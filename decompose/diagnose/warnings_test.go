@@ -66,9 +66,11 @@ func warningCases(t *testing.T) map[problem.Code]func() *diagnose.Findings {
 		problem.NoRankChoice: on(apart.Take(1, []int{0, 1}), validate.Auto, ranks(1, 2), func(o *validate.Options) {
 			o.Validate = &validate.Checks{Holdout: "fibers"}
 		}),
-		problem.RankPassedOver:   on(borderline(t), validate.Auto, ranks(1, 2)),
-		problem.RankAtLimit:      on(clean, validate.Auto, ranks(1, 2)),
-		problem.Outlier:          on(changed(t, clean, func(v float64, i []int) float64 { return v + float64(i[0]/19)*random.NormFloat64() }), 2),
+		problem.RankPassedOver: on(borderline(t), validate.Auto, ranks(1, 2)),
+		problem.RankAtLimit:    on(clean, validate.Auto, ranks(1, 2)),
+		problem.Outlier: on(changed(t, clean, func(v float64, i []int) float64 {
+			return v + float64(i[0]/19)*random.NormFloat64()
+		}), 2),
 		problem.NotDetected:      on(noise, 1, power),
 		problem.SequentialUpdate: on(diagonal, 1, power),
 		problem.NotImputed: func() *diagnose.Findings {
@@ -83,7 +85,8 @@ func warningCases(t *testing.T) map[problem.Code]func() *diagnose.Findings {
 		problem.MatrixOnly: func() *diagnose.Findings {
 			matrix := testkit.Noisy(t, 3, 1, 0, 20, 15)
 			matrix.Axes()[1].Name = "other"
-			return judge(t, &diagnose.Data{Tensor: clean, Coupled: []diagnose.Block{{Name: "m", Tensor: matrix, Scale: 1}}}, options(3), nil)
+			data := &diagnose.Data{Tensor: clean, Coupled: []diagnose.Block{{Name: "m", Tensor: matrix, Scale: 1}}}
+			return judge(t, data, options(3), nil)
 		},
 	}
 }

@@ -46,7 +46,8 @@ func (r *runner) fold(ctx context.Context, tasks []Task) error {
 	})
 	return r.fit(ctx, x, tasks, r.refit, func(t Task, fit *decompose.Fit) (*Outcome, error) {
 		measured, err := decompose.Measure(ctx, hidden, &fit.Model, r.effort.Threads)
-		units := math.Pow(measured.Unit/r.fits[t.Rank].Unit, 2)
+		ratio := measured.Unit / r.fits[t.Rank].Unit
+		units := ratio * ratio
 		return &Outcome{Hidden: decompose.Misfit{Observed: measured.Observed, SS: units * measured.SS, SSE: units * measured.SSE}}, err
 	})
 }

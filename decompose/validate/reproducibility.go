@@ -125,7 +125,7 @@ func (r *runner) compareSlices(ctx context.Context, full *decompose.Fit, mode, d
 		var x tensor.Data
 		picked := slices.Sorted(slices.Values(s.half(mode, s.random(SliceDeal, deal), part)[:size]))
 		if x, job.Options = decompose.Part(s.set, mode, picked, job.Options); s.opts.Solver.Check(x) != nil {
-			return nil, nil
+			return nil, nil //nolint:nilerr // the measure is then one that could not be taken
 		}
 		err := s.opts.Solver.FitMany(ctx, x, []decompose.Job{job}, r.effort.Threads, func(_ int, fit *decompose.Fit) error {
 			halves[part] = fit

@@ -133,7 +133,9 @@ func (r *runner) put(t Task, o *Outcome) error {
 
 // options returns those that all the study's fits have.
 func (s *Study) options() decompose.Options {
-	return decompose.Options{Settings: s.opts.Settings, Ridge: max(0, float64(s.opts.Ridge)), Nonnegative: s.nonnegative, Unimodal: s.unimodal}
+	return decompose.Options{
+		Settings: s.opts.Settings, Ridge: max(0, float64(s.opts.Ridge)), Nonnegative: s.nonnegative, Unimodal: s.unimodal,
+	}
 }
 
 // fit runs a job for each task, and stores what outcome makes of each fit. A part of the data that has nothing to

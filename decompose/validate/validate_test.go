@@ -91,7 +91,8 @@ func TestTheOrderOfTheAxesChangesNothing(t *testing.T) {
 	for _, order := range [][]int{{2, 1, 0}, {1, 2, 0}} {
 		got := study(t, x.Transpose(order), opts)
 		for i, score := range got.Ranks {
-			if other := want.Ranks[i]; math.Abs(score.Q2X-other.Q2X) > 1e-6 || !floats.EqualApprox(score.Reproducibility, other.Reproducibility, 1e-4) {
+			other := want.Ranks[i]
+			if math.Abs(score.Q2X-other.Q2X) > 1e-6 || !floats.EqualApprox(score.Reproducibility, other.Reproducibility, 1e-4) {
 				t.Errorf("in the order %v, got %+v, want %+v", order, score, other)
 			}
 		}

@@ -54,7 +54,8 @@ func TestAFileAndGoAreHeldToOneRule(t *testing.T) {
 		key, _, _ := strings.Cut(text, ":")
 		_, fromFile := read("oven:\n  name: a\n  " + text)
 		fromGo := Check("oven", made)
-		if fromFile == nil || fromGo == nil || !strings.HasPrefix(fromGo.Error(), "oven."+key) || fromFile.Error() != "k.yaml:3: "+fromGo.Error() {
+		if fromFile == nil || fromGo == nil || !strings.HasPrefix(fromGo.Error(), "oven."+key) ||
+			fromFile.Error() != "k.yaml:3: "+fromGo.Error() {
 			t.Errorf("%s: a file gets %v, and Go %v", text, fromFile, fromGo)
 		}
 	}

@@ -51,7 +51,9 @@ func (c *Console) Progress(e pipelines.Event) {
 }
 
 func (p *progress) describe(e pipelines.Event, now time.Time) string {
-	text := map[pipelines.Stage]string{pipelines.Reading: "reading the data", pipelines.Fitting: "fitting", pipelines.Exporting: "writing the results"}[e.Stage]
+	text := map[pipelines.Stage]string{
+		pipelines.Reading: "reading the data", pipelines.Fitting: "fitting", pipelines.Exporting: "writing the results",
+	}[e.Stage]
 	if e.Fits {
 		text += fmt.Sprintf(": %d of %d fits done", e.Done, e.Total)
 	}

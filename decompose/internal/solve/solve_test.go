@@ -147,7 +147,6 @@ func TestUnimodalIsTheBestOfAllSplits(t *testing.T) {
 	}
 }
 
-
 func TestFourNonnegativeAgreesWithOneAtATime(t *testing.T) {
 	random, effort := rand.New(rand.NewPCG(4, 1)), Effort{Passes: 10, Tolerance: 1e-3}
 	for n := 1; n < 12; n++ {

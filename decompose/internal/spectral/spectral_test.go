@@ -50,7 +50,8 @@ func TestLeadingAgreesWithGonum(t *testing.T) {
 				for r, v := range values {
 					cosine := math.Abs(floats.Dot(vectors.Row(r), mat.Col(nil, r, left)))
 					if math.Abs(math.Sqrt(v)-want[r]) > 1e-8*want[0] || math.Abs(cosine-1) > 1e-8 {
-						t.Errorf("%v, shape %v, mode %d: value %d is %g for %g, at a cosine of %g", k, shape, mode, r, math.Sqrt(v), want[r], cosine)
+						t.Errorf("%v, shape %v, mode %d: value %d is %g for %g, at a cosine of %g",
+							k, shape, mode, r, math.Sqrt(v), want[r], cosine)
 					}
 				}
 			}

@@ -15,7 +15,8 @@ func peak(x, center, width float64) float64 {
 // fluorescence is six mixtures of three dyes, with a ridge of scattered light. Each amount is a dye's brightest cell.
 func fluorescence() (err error) {
 	dyes := []struct{ em, ex float64 }{{350, 280}, {420, 320}, {480, 360}}
-	for sample, amounts := range [][]float64{{900, 100, 50}, {100, 700, 100}, {50, 100, 500}, {600, 500, 0}, {800, 0, 300}, {400, 300, 200}} {
+	mixtures := [][]float64{{900, 100, 50}, {100, 700, 100}, {50, 100, 500}, {600, 500, 0}, {800, 0, 300}, {400, 300, 200}}
+	for sample, amounts := range mixtures {
 		out := bytes.NewBufferString("em")
 		for ex := 250; ex <= 400; ex += 10 {
 			fmt.Fprintf(out, ",%d", ex)

@@ -62,7 +62,8 @@ func assay() error {
 		fmt.Fprintf(out, "\ns%d,%s", sample+1, []string{"control", "mild", "severe"}[group])
 		for r := range receptors {
 			for a := range antigens {
-				level := 2.5 + scores[0]*byReceptor[0][r]*byAntigen[0][a] + scores[1]*byReceptor[1][r]*byAntigen[1][a] + 0.08*random.NormFloat64()
+				level := 2.5 + scores[0]*byReceptor[0][r]*byAntigen[0][a] + scores[1]*byReceptor[1][r]*byAntigen[1][a] +
+					0.08*random.NormFloat64()
 				out.WriteByte(',')
 				if random.Float64() > 0.02 {
 					fmt.Fprintf(out, "%.0f", math.Pow(10, level))
@@ -114,7 +115,8 @@ func nightly() error {
 		}
 		for b, benchmark := range benchmarks {
 			for h, host := range hosts {
-				slowdown := 0.08*load[0]*(1-onDisk[b])*(1.3-0.3*float64(h)) + 0.06*load[1]*onDisk[b]*(0.5+0.2*float64(h)) + 0.01*random.NormFloat64()
+				slowdown := 0.08*load[0]*(1-onDisk[b])*(1.3-0.3*float64(h)) + 0.06*load[1]*onDisk[b]*(0.5+0.2*float64(h)) +
+					0.01*random.NormFloat64()
 				if night == 30 && benchmark == "join" {
 					slowdown += 0.15
 				}
