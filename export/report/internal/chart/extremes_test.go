@@ -28,7 +28,8 @@ func TestAnyValuesAndLabelsGiveAWellFormedFigure(t *testing.T) {
 			if err := xml.Unmarshal(svg.Text, new(struct{})); err != nil || svg.Width <= 0 || svg.Height <= 0 {
 				t.Errorf("a %T of %v is %d by %d: %v", c, values, svg.Width, svg.Height, err)
 			}
-			if text := string(svg.Text); strings.Contains(text, "<script") || strings.Contains(text, "NaN") || strings.Contains(text, "Inf") {
+			text := string(svg.Text)
+			if strings.Contains(text, "<script") || strings.Contains(text, "NaN") || strings.Contains(text, "Inf") {
 				t.Errorf("a %T of %v holds markup or a number that is not finite", c, values)
 			}
 		}
