@@ -95,17 +95,18 @@ func (e expression) fault(err error) *problem.Error {
 
 // variable is an axis's labels, or one of its annotations.
 type variable struct {
-	name   string
-	mode   int
-	values []any // by slice
-	typ    types.Type
+	name, textName string
+	mode           int
+	values, texts  []any // by slice: as numbers where they are numbers, and as they are written
+	typ            types.Type
 }
 
 var notInName = regexp.MustCompile(`[^\pL\pN_]+`)
 
 func identifier(name string) string { return strings.Trim(notInName.ReplaceAllString(name, "_"), "_") }
 
-func findVariable(name string, axes tensor.Axes) (variable, *problem.Error) {
+// findLabels returns the axis that a name belongs to, and what the name stands for in each of its slices.
+func findLabels(name string, axes tensor.Axes) (mode int, labels []string, err *problem.Error) {
 	var known []string
 	for _, annotations := range []bool{false, true} {
 		for mode, axis := range axes {
@@ -115,34 +116,28 @@ func findVariable(name string, axes tensor.Axes) (variable, *problem.Error) {
 			}
 			for _, c := range columns {
 				if known = append(known, identifier(c.Name)); strings.EqualFold(identifier(c.Name), identifier(name)) {
-					return newVariable(name, mode, c.Values), nil
+					return mode, c.Values, nil
 				}
 			}
 		}
 	}
-	return variable{}, problem.BadSetting("", "%s is neither an axis nor an annotation", problem.Quote(name)).
+	return 0, nil, problem.BadSetting("", "%s is neither an axis nor an annotation", problem.Quote(name)).
 		WithHint("the names are %s. Put text in quotes, and list any other column under reshape.annotate", problem.List(known))
 }
 
 // newVariable gives each label that is a number as one. Among numbers, an empty label is NaN, for which no comparison holds.
 func newVariable(name string, mode int, labels []string) variable {
-	v, whole, numbers, texts := variable{name: name, mode: mode, typ: types.Any}, 0, 0, 0
+	v, numbers, texts := variable{name: name, textName: name + asText, mode: mode, typ: types.Any}, 0, 0
 	for _, text := range labels {
-		number, ok := label.Number(text)
-		switch {
-		case ok && number == math.Trunc(number) && math.Abs(number) < 1<<20: // small, so that no product of three overflows
-			whole++
-			fallthrough
-		case ok:
+		v.texts = append(v.texts, text)
+		if _, ok := label.Number(text); ok {
 			numbers++
-		case !label.IsMissing(text):
+		} else if !label.IsMissing(text) {
 			texts++
 		}
 	}
 	for _, text := range labels {
 		switch number, ok := label.Number(text); {
-		case whole == len(labels):
-			v.values, v.typ = append(v.values, int(number)), types.Int
 		case ok:
 			v.values = append(v.values, number)
 		case texts == 0 && numbers > 0:
@@ -153,7 +148,7 @@ func newVariable(name string, mode int, labels []string) variable {
 	}
 	if numbers == 0 && texts > 0 {
 		v.typ = types.String
-	} else if numbers > 0 && texts == 0 && whole < len(labels) {
+	} else if numbers > 0 && texts == 0 {
 		v.typ = types.Float64
 	}
 	return v
@@ -162,9 +157,9 @@ func newVariable(name string, mode int, labels []string) variable {
 func (e expression) compile(variables []variable, result expr.Option) (*vm.Program, *problem.Error) {
 	declared := types.Map{}
 	for _, v := range variables {
-		declared[v.name] = v.typ
+		declared[v.name], declared[v.textName] = v.typ, types.String
 	}
-	options := []expr.Option{expr.Env(declared), result}
+	options := []expr.Option{expr.Env(declared), result, expr.Patch(rewriter{}), remainder}
 	for name, f := range functions {
 		if declared[name] == nil {
 			options = append(options, expr.Function(name, func(args ...any) (any, error) { return f(runtime.ToFloat64(args[0])), nil },
@@ -182,12 +177,16 @@ func (e expression) compile(variables []variable, result expr.Option) (*vm.Progr
 // It gives up, with no error, once cancelled returns true.
 func (e expression) evaluate(axes tensor.Axes, result expr.Option, cancelled func() bool) (*Grid, *problem.Error) {
 	names, fault := e.names()
-	variables, used := make([]variable, len(names)), &Grid{}
-	for i := 0; i < len(names) && fault == nil; i++ {
-		variables[i], fault = findVariable(names[i], axes)
-	}
 	if fault != nil {
 		return nil, fault
+	}
+	variables, used := make([]variable, len(names)), &Grid{}
+	for i, name := range names {
+		mode, labels, fault := findLabels(name, axes)
+		if fault != nil {
+			return nil, fault
+		}
+		variables[i] = newVariable(name, mode, labels)
 	}
 	program, fault := e.compile(variables, result)
 	if fault != nil {
@@ -204,7 +203,7 @@ func (e expression) evaluate(axes tensor.Axes, result expr.Option, cancelled fun
 	used.Cells = make([]float64, shape.Cells())
 	for offset := 0; offset < len(used.Cells) && (offset%4096 != 0 || !cancelled()); offset++ {
 		for _, v := range variables {
-			scope[v.name] = v.values[index[place[v.mode]]]
+			scope[v.name], scope[v.textName] = v.values[index[place[v.mode]]], v.texts[index[place[v.mode]]]
 		}
 		value, err := machine.Run(program, scope)
 		if err != nil {

@@ -29,6 +29,7 @@ func (e expression) update(p *pass, result expr.Option, f func(v, value float64,
 	if err != nil {
 		return err
 	}
+	e.checkSpelling(p)
 	at, shape, index := values.lookup(p.Axes), p.Axes.Shape(), make([]int, len(p.Axes))
 	for offset := 0; offset < len(p.Cells) && err == nil; offset++ {
 		p.Cells[offset], err = f(p.Cells[offset], at(index), offset)
