@@ -141,6 +141,9 @@ func TestRealTables(t *testing.T) {
 }
 
 func TestAVeryWideTableTakesLittleMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector, which runs the short tests, empties the pools of regexp and so multiplies what is allocated")
+	}
 	const columns = 20_000
 	var header strings.Builder
 	for i := range columns {
