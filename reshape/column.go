@@ -1,6 +1,7 @@
 package reshape
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tpipe-dev/tpipe/ingest/problem"
@@ -55,6 +56,13 @@ func (c *column) codeOf(s label.Spelling) int32 {
 	return code
 }
 
+// reserve makes room for the labels of a column that has none yet.
+func (c *column) reserve(n int) {
+	if len(c.labels) == 0 {
+		c.labels, c.known, c.spellings = make([]string, 0, n), make(map[string]int32, n), make(map[label.Spelling]int32, n)
+	}
+}
+
 // at returns an entry's label, which must be defined.
 func (c *column) at(entry int) string { return c.labels[c.codes[entry]] }
 
@@ -72,6 +80,7 @@ func (c *column) follow(parent *column, translate func(code int32) int32) {
 	table := []int32{undefined} // shifted by one, so that undefined maps to itself
 	c.parents, c.joined = []*column{parent}, parent.joined
 	c.derive = func() {
+		table = slices.Grow(table, len(parent.labels)+1-len(table))
 		for code := len(table) - 1; code < len(parent.labels); code++ {
 			table = append(table, translate(int32(code)))
 		}

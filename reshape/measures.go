@@ -81,6 +81,9 @@ func (m *measures) addMetric(metric int32, axes []*axis, entry int32) {
 // addUnit refuses a second unit in a column. A file with no row of units may stand beside one that has it.
 func (m *measures) addUnit(e *entries, entry int32, measure ingest.Measure) *problem.Error {
 	row, name := int(entry)/len(e.ValueNames), e.ValueNames[int(entry)%len(e.ValueNames)]
+	if len(m.byColumn) == 0 {
+		m.byColumn = make(map[string]sighting, len(e.ValueNames))
+	}
 	first, seen := m.byColumn[name]
 	switch m.number(ingest.Measure{Unit: measure.Unit}); {
 	case !seen || first.unit == "" && measure.Stated:

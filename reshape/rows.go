@@ -100,12 +100,13 @@ func (c *column) fillDown(newTable bool) {
 // loadNames labels each entry with the name of its column.
 func (c *column) loadNames(b *ingest.Batch, names []int32) []int32 {
 	if b.Fresh {
-		names = names[:0]
+		names = slices.Grow(names[:0], len(b.ValueNames))
+		c.reserve(len(b.ValueNames))
 		for _, name := range b.ValueNames {
 			names = append(names, c.codeOf(label.Spelling{Text: name, Mark: b.Mark}))
 		}
 	}
-	c.codes = c.codes[:0]
+	c.codes = resized(c.codes, len(names)*int(b.NumRows()))[:0]
 	for range b.NumRows() {
 		c.codes = append(c.codes, names...)
 	}

@@ -34,7 +34,7 @@ func (p *plan) retype() (changed bool) {
 }
 
 func (c *column) infer(stated label.Kind, order label.DateOrder) label.Type {
-	spellings := slices.Collect(maps.Keys(c.spellings))
+	spellings := slices.AppendSeq(make([]label.Spelling, 0, len(c.spellings)), maps.Keys(c.spellings))
 	typ := label.Infer(spellings, stated, order)
 	if typ.Kind != label.Mixed || len(c.named) == 0 {
 		return typ

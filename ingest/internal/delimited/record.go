@@ -42,6 +42,9 @@ func (s *splitter) split(record []byte, quoted bool) (fields [][]byte, endsQuote
 // cutAll is bytes.Split into a given list. Fields are short, so it looks at eight bytes at a time, and calls nothing.
 func cutAll(fields [][]byte, record []byte, separator byte) [][]byte {
 	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	if cap(fields) == 0 { // a very wide row would otherwise be copied many times as it grows
+		fields = make([][]byte, 0, bytes.Count(record, []byte{separator})+1)
+	}
 	start := 0
 	for at := 0; at < len(record); at += 8 {
 		var word uint64
