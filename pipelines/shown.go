@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path/filepath"
@@ -44,8 +45,11 @@ func (p *Pipeline) shown() string {
 
 func (b Block) withoutPaths() Block {
 	b.Ingest.Path, b.Ingest.MissingMask, b.Reshape.Labels, b.Reshape.Join = nil, "", nil, slices.Clone(b.Reshape.Join)
-	for i := range b.Reshape.Join {
-		b.Reshape.Join[i].Path = ""
+	for i, join := range b.Reshape.Join {
+		b.Reshape.Join[i].Path, b.Reshape.Join[i].By = "", map[string]string{}
+		for own, other := range join.By {
+			b.Reshape.Join[i].By[own] = cmp.Or(other, own)
+		}
 	}
 	return b
 }
