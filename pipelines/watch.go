@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/decompose/watch"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/label"
 	"github.com/tpipe-dev/tpipe/internal/setting"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -82,9 +82,7 @@ func (a watching) plan(data *diagnose.Data) (*plan, error) {
 	return &plan{perCell: int64(1 + perCellStudied*min(runs, opts.Window)/runs), conclude: conclude}, nil
 }
 
-var looksLikeHash = regexp.MustCompile(`^[0-9a-f]{7,64}$`).MatchString
-
-// checkRunOrder refuses runs that are named by commit, since their sorted order is not that of time.
+// checkRunOrder refuses runs that are named by commit or by weekday, since their sorted order is not that of time.
 func (a watching) checkRunOrder(runs tensor.Axis) error {
 	for name := range a.pipeline.Reshape.Order {
 		if strings.EqualFold(name, runs.Name) {
@@ -96,9 +94,10 @@ func (a watching) checkRunOrder(runs tensor.Axis) error {
 			return nil
 		}
 	}
-	if runs.Kind != tensor.Category || slices.ContainsFunc(runs.Labels, func(text string) bool { return !looksLikeHash(text) }) {
+	example := label.OutOfTime(runs.Labels)
+	if runs.Kind != tensor.Category || example == "" {
 		return nil
 	}
-	return problem.BadSetting("watch.axis", "the labels of %q, such as %s, do not tell which run came first", runs.Name, runs.Labels[0]).
+	return problem.BadSetting("watch.axis", "the labels of %q, such as %s, do not tell which run came first", runs.Name, example).
 		WithHint("watch a date or a run number, or list the runs from the oldest under reshape.order")
 }
