@@ -183,3 +183,19 @@ func TestCheckDescribesEveryBlock(t *testing.T) {
 		t.Errorf("the axes and the blocks are %s", got)
 	}
 }
+
+func TestFormatTwoStillOpens(t *testing.T) {
+	kept := testkit.Repository("testdata", "format2")
+	stored, err := export.ReadDiagnostics(kept)
+	check(t, err)
+	followed := runExample(t, "coupled/pipeline.yaml", "decompose={follow: "+kept+"}")
+	near(t, "the match", float64(*followed.Comparison.Match), 1, 1e-6)
+	scored := runExample(t, "coupled/pipeline.yaml", "decompose={method: project, axis: subject, model: "+kept+"}")
+	for i, block := range stored.Fit.Blocks {
+		near(t, "the R2X of "+block.Name, float64(scored.Fit.Blocks[i].R2X), float64(block.R2X), 1e-3)
+	}
+	if predicted := testkit.Read(t, scored.Dir)["predicted/subject.csv"]; stored.Format != 2 || len(stored.Fit.Blocks) != 2 ||
+		!strings.Contains(predicted, "p2,controller") {
+		t.Errorf("the folder has format %d and the blocks %v, and predicts\n%s", stored.Format, stored.Fit.Blocks, predicted)
+	}
+}
