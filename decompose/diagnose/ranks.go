@@ -23,12 +23,8 @@ func ranks(s *study) (f Finding) {
 	if !s.Automatic {
 		return f
 	}
-	if math.IsNaN(s.Q2X) || !s.Readable() {
-		why := "no rank has components that can all be read"
-		if math.IsNaN(s.Q2X) {
-			why = fmt.Sprintf("no %s could be hidden without emptying a slice, so Q2X could not be measured", s.Holdout)
-		}
-		f.warn(problem.NoRankChoice, "No rank was chosen, because %s. Rank %d was fitted as the smallest. Set decompose.rank yourself.",
+	if why := s.whyNoChoice(); why != "" {
+		f.warn(problem.NoRankChoice, "No rank was chosen, because %s. The model of rank %d only stands in. Set decompose.rank yourself.",
 			why, s.Rank)
 		return f
 	}
@@ -42,6 +38,19 @@ func ranks(s *study) (f Finding) {
 			"To try more, set decompose.ranks: 1-%d.", last.Rank, min(last.Rank+4, decompose.MaxRank))
 	}
 	return f
+}
+
+// whyNoChoice returns what keeps the data from choosing a rank, as a clause, or nothing.
+func (s *study) whyNoChoice() string {
+	switch {
+	case math.IsNaN(s.Q2X):
+		return fmt.Sprintf("no %s could be hidden without emptying a slice, so Q2X could not be measured", s.Holdout)
+	case s.split != nil:
+		return "the values fall into groups that share no label, and at no rank can the components of such data be read"
+	case !s.Readable():
+		return "no rank has components that can all be read"
+	}
+	return ""
 }
 
 func rankTable(s *study) frame.Table {
@@ -108,8 +117,8 @@ func rankChoice(s *study) string {
 		return fmt.Sprintf("The rank, %d, was fixed by hand, and no other was tried.", s.Rank)
 	case !s.Automatic:
 		return fmt.Sprintf("The rank, %d, was fixed by hand. Others were fitted only for comparison.", s.Rank)
-	case math.IsNaN(s.Q2X) || !s.Readable():
-		return fmt.Sprintf("No rank could be chosen from the data, so the smallest, %d, was fitted.", s.Rank)
+	case s.whyNoChoice() != "":
+		return fmt.Sprintf("No rank could be chosen from the data, so the model of rank %d only stands in.", s.Rank)
 	}
 	return fmt.Sprintf("The rank, %d, was chosen from the data, out of %d that were tried.", s.Rank, len(s.Ranks))
 }

@@ -63,6 +63,7 @@ type study struct {
 	set         *tensor.Set
 	consistency map[int]float64 // the core consistency, by rank
 	rankOne     float64         // the R2X of one component, on data that is not centered; otherwise NaN
+	split       *split
 }
 
 // all returns the numbers of the components, from 0.
@@ -70,7 +71,7 @@ func (s *study) all() []int { return top.Count(s.Rank) }
 
 func examineStudy(ctx context.Context, data *Data, r *validate.Result, threads int, method Method,
 	checks ...func(*study) Finding) (_ *Model, _ []Finding, err error) {
-	s := &study{Result: r, set: data.Set()}
+	s := &study{Result: r, set: data.Set(), split: findSplit(data.Set(), &r.Fit.Model)}
 	if err := cmp.Or(s.measureConsistency(ctx, threads), s.measureRankOne(ctx, threads)); err != nil {
 		return nil, nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,5 +98,16 @@ func TestChecksCanBeCancelled(t *testing.T) {
 	cancel()
 	if _, err := diagnose.All(cancelled, data, diagnose.CP{Result: r}, diagnose.Require{}, 0); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled checks end with %v", err)
+	}
+}
+
+func TestDataThatFallsApartChoosesNoRank(t *testing.T) {
+	whole := testkit.Noisy(t, 1, 2, 0, 12, 6, 8)
+	found := fit(t, whole.Hide(func(offset int) bool { return offset/48%2 != offset/8%2 }), validate.Auto, ranks(1, 2, 3))
+	noChoice := func(w problem.Warning) bool {
+		return w.Code == problem.NoRankChoice && strings.Contains(w.Message, "groups")
+	}
+	if !slices.ContainsFunc(found.Warnings, noChoice) || !strings.HasPrefix(found.RankChoice, "No rank could be chosen") {
+		t.Errorf("%s The warnings are %v", found.RankChoice, found.Warnings)
 	}
 }

@@ -94,7 +94,7 @@ var (
 		"The model predicts hidden values no better than zero does.",
 		"Lower the rank, or change the preprocessing.")
 	NoRankChoice = entry("no_rank_choice", Caution,
-		"`rank: auto` could not choose, so the smallest rank was fitted. Either nothing could be hidden, "+
+		"`rank: auto` could not choose, so the rank that was fitted only stands in. Either nothing could be hidden, "+
 			"or no rank gave readable components.",
 		"Set the rank yourself, or hide something else with `validate.holdout`.")
 	RankPassedOver = entry("rank_passed_over", Sound,
