@@ -27,6 +27,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"tpipe-tempor
 type cluster struct {
 	*testing.T
 	dir, port string
+	database  string // apart from dir, since its journal comes and goes while a test reads that
 	server    *process
 }
 
@@ -45,6 +46,7 @@ func newCluster(t *testing.T) *cluster {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	c := &cluster{T: t, dir: t.TempDir(), port: fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)}
+	c.database = filepath.Join(t.TempDir(), "temporal.db")
 	check(t, listener.Close())
 	c.startServer()
 	return c
@@ -52,7 +54,7 @@ func newCluster(t *testing.T) *cluster {
 
 func (c *cluster) startServer() {
 	c.server = c.start("temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", c.port,
-		"--db-filename", filepath.Join(c.dir, "temporal.db"), "--dynamic-config-value", "frontend.enableServerVersionCheck=false")
+		"--db-filename", c.database, "--dynamic-config-value", "frontend.enableServerVersionCheck=false")
 	c.until("the server answers", func() bool { return c.start("temporal", "workflow", "count").Wait() == nil })
 }
 
