@@ -45,7 +45,7 @@ func (b *bench) cluster() {
 			queue := fmt.Sprintf("--task-queue=bench-%d-%d", n, workers)
 			var stops []func()
 			for range workers {
-				stops = append(stops, background(command(binary, "worker", "--threads", "1", queue)))
+				stops = append(stops, background(command(binary, "worker", "--threads", "1", "--root", ".", "--root", b.scratch, queue)))
 			}
 			time.Sleep(time.Second)
 			seconds = append(seconds, timed(func() { check(command(binary, append(local.Args[1:], queue)...).Run()) })())
