@@ -24,7 +24,7 @@ func starts(s *study) (f Finding) {
 	f.Record = func(d *Diagnostics) { d.Fit.Starts = s.Starts }
 	f.cite("%d of %d starts reached this fit.", s.Starts.ReachedBest, s.Starts.Count)
 	// A search that ended early did so because its starts agreed, though another optimum won when they were released.
-	if s.Starts.ReachedBest == 1 && (!s.Starts.Search || s.Starts.Count == decompose.MostStarts) {
+	if s.Starts.ReachedBest == 1 && (!s.Starts.Search || s.Starts.Count >= decompose.MostStarts) {
 		f.warn(problem.BestFoundOnce, "Only one of the %d starts reached the best fit, so a better one may exist. "+
 			"Set decompose.starts: %d, or lower the rank.", s.Starts.Count, 4*s.Starts.Count)
 	}

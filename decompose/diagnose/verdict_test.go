@@ -12,6 +12,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
+	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
 
 func TestTheVerdictGoesByComponent(t *testing.T) {
@@ -109,5 +110,21 @@ func TestDataThatFallsApartChoosesNoRank(t *testing.T) {
 	}
 	if !slices.ContainsFunc(found.Warnings, noChoice) || !strings.HasPrefix(found.RankChoice, "No rank could be chosen") {
 		t.Errorf("%s The warnings are %v", found.RankChoice, found.Warnings)
+	}
+}
+
+// A search lists its plain fit as one more start if none of the others reached it.
+func TestASearchThatNeverAgreedIsWarnedOf(t *testing.T) {
+	data := &diagnose.Data{Tensor: testkit.Noisy(t, 1, 2, 0, 6, 5, 4)}
+	r, err := validate.Fit(t.Context(), data, options(2), nil, 0)
+	check(t, err)
+	for count, want := range map[int]bool{9: false, 64: true, 65: true} {
+		ends := make([]tensor.Float, count)
+		r.Starts = &validate.Starts{Count: count, Search: true, ReachedBest: 1, R2X: ends, Matches: ends}
+		found, err := diagnose.All(t.Context(), data, diagnose.CP{Result: r}, diagnose.Require{}, 0)
+		check(t, err)
+		if slices.ContainsFunc(found.Warnings, func(w problem.Warning) bool { return w.Code == problem.BestFoundOnce }) != want {
+			t.Errorf("one of %d starts gives the warnings %v", count, found.Warnings)
+		}
 	}
 }
