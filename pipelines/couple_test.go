@@ -160,14 +160,8 @@ func TestABlocksNameStaysInItsFolder(t *testing.T) {
 }
 
 func TestThePublishedCoupledStudy(t *testing.T) {
-	study := func(overrides ...string) *pipelines.Outcome {
-		p, err := pipelines.Load(testkit.Shared(t, "../studies/alter/coupled.yaml"), append(overrides, "export.dir="+t.TempDir())...)
-		check(t, err)
-		o, err := p.Run(t.Context(), pipelines.RunOptions{})
-		check(t, err)
-		return o
-	}
-	o, heavy := study(), study("couple.glycans.weight=3")
+	const study = "../studies/alter/coupled.yaml"
+	o, heavy := runShared(t, study), runShared(t, study, "couple.glycans.weight=3")
 	if o.Fit.R2X < 0.625 || o.Verdict.Level != problem.Sound || heavy.Fit.Blocks[1].R2X <= o.Fit.Blocks[1].R2X {
 		t.Errorf("R2X is %g with %v; the glycans have %g, and %g when they weigh more",
 			o.Fit.R2X, codes(o.Warnings), o.Fit.Blocks[1].R2X, heavy.Fit.Blocks[1].R2X)

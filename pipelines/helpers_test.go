@@ -53,6 +53,26 @@ func run(t testing.TB, dir, text string, overrides ...string) *pipelines.Outcome
 	return o
 }
 
+// runFile runs a pipeline file into a folder of its own.
+func runFile(t *testing.T, path string, overrides ...string) *pipelines.Outcome {
+	t.Helper()
+	p, err := pipelines.Load(path, append(overrides, "export.dir="+t.TempDir())...)
+	check(t, err)
+	o, err := p.Run(t.Context(), pipelines.RunOptions{})
+	check(t, err)
+	return o
+}
+
+func runExample(t *testing.T, name string, overrides ...string) *pipelines.Outcome {
+	t.Helper()
+	return runFile(t, filepath.Join("examples", name), overrides...)
+}
+
+func runShared(t *testing.T, name string, overrides ...string) *pipelines.Outcome {
+	t.Helper()
+	return runFile(t, testkit.Shared(t, name), overrides...)
+}
+
 // arrayIn reads an array that a run wrote.
 func arrayIn(t testing.TB, dir, name string) *tensor.Dense {
 	t.Helper()

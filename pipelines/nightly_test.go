@@ -151,16 +151,10 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 }
 
 func TestFormatOneStillOpens(t *testing.T) {
-	kept, out := testkit.Repository("testdata", "format1"), "export.dir="+t.TempDir()
-	example := func(name string, overrides ...string) *pipelines.Outcome {
-		p, err := pipelines.Load(filepath.Join("examples", "nightly", name), append(overrides, out)...)
-		check(t, err)
-		o, err := p.Run(t.Context(), pipelines.RunOptions{})
-		check(t, err)
-		return o
-	}
-	near(t, "the match", float64(*example("model.yaml", "decompose.follow="+kept).Comparison.Match), 1, 1e-6)
-	if o := example("tonight.yaml", "decompose.model="+kept); len(o.Outliers) != 1 || o.Outliers[0].Behind[0].Label != "join" {
+	kept := testkit.Repository("testdata", "format1")
+	near(t, "the match", float64(*runExample(t, "nightly/model.yaml", "decompose.follow="+kept).Comparison.Match), 1, 1e-6)
+	o := runExample(t, "nightly/tonight.yaml", "decompose.model="+kept)
+	if len(o.Outliers) != 1 || o.Outliers[0].Behind[0].Label != "join" {
 		t.Errorf("the outliers are %+v", o.Outliers)
 	}
 }

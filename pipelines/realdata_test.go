@@ -19,15 +19,6 @@ import (
 	"github.com/tpipe-dev/tpipe/pipelines"
 )
 
-func runShared(t *testing.T, name string, overrides ...string) *pipelines.Outcome {
-	t.Helper()
-	p, err := pipelines.Load(testkit.Shared(t, name), append(overrides, "export.dir="+t.TempDir())...)
-	check(t, err)
-	o, err := p.Run(t.Context(), pipelines.RunOptions{})
-	check(t, err)
-	return o
-}
-
 // plainIf returns the settings of one plain fit, for a pipeline that has a fit.
 func plainIf(fits bool) []string {
 	if !fits {

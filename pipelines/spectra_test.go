@@ -3,7 +3,6 @@ package pipelines_test
 import (
 	"encoding/csv"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,17 +14,7 @@ import (
 	"github.com/tpipe-dev/tpipe/export"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
-	"github.com/tpipe-dev/tpipe/pipelines"
 )
-
-func runExample(t *testing.T, name string, overrides ...string) *pipelines.Outcome {
-	t.Helper()
-	p, err := pipelines.Load(filepath.Join("examples", name), append(overrides, "export.dir="+t.TempDir())...)
-	check(t, err)
-	o, err := p.Run(t.Context(), pipelines.RunOptions{})
-	check(t, err)
-	return o
-}
 
 func number(t *testing.T, text string) float64 {
 	t.Helper()

@@ -9,6 +9,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/project"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/studytest"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -29,23 +30,9 @@ func power(o *validate.Options) { o.Solver = decompose.PowerIteration{} }
 
 func ranks(list ...int) func(*validate.Options) { return func(o *validate.Options) { o.Ranks = list } }
 
-// judge fits some data and runs the checks.
-func judge(t *testing.T, data *diagnose.Data, opts validate.Options, earlier *decompose.Labelled) *diagnose.Findings {
-	t.Helper()
-	r, err := validate.Fit(t.Context(), data, opts, earlier, 0)
-	check(t, err)
-	var result diagnose.Result = diagnose.CP{Result: r}
-	if opts.Solver != nil {
-		result = diagnose.Power{Result: r}
-	}
-	found, err := diagnose.All(t.Context(), data, result, diagnose.Require{}, 0)
-	check(t, err)
-	return found
-}
-
 func fit(t *testing.T, x *tensor.Dense, rank validate.Count, changes ...func(*validate.Options)) *diagnose.Findings {
 	t.Helper()
-	return judge(t, &diagnose.Data{Tensor: x}, options(rank, changes...), nil)
+	return studytest.Judge(t, &diagnose.Data{Tensor: x}, options(rank, changes...), nil)
 }
 
 // screen projects the slices of the first axis, and requires that none is an outlier.

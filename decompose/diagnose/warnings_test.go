@@ -11,6 +11,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/ingest/problem"
+	"github.com/tpipe-dev/tpipe/internal/studytest"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
 )
@@ -74,10 +75,12 @@ func warningCases(t *testing.T) map[problem.Code]func() *diagnose.Findings {
 		problem.NotDetected:      on(noise, 1, power),
 		problem.SequentialUpdate: on(diagonal, 1, power),
 		problem.NotImputed: func() *diagnose.Findings {
-			return judge(t, &diagnose.Data{Tensor: hiding(clean, func(i []int) bool { return i[2] == 3 }), Imputes: true}, options(2), nil)
+			data := &diagnose.Data{Tensor: hiding(clean, func(i []int) bool { return i[2] == 3 }), Imputes: true}
+			return studytest.Judge(t, data, options(2), nil)
 		},
 		problem.ModelChanged: func() *diagnose.Findings {
-			return judge(t, &diagnose.Data{Tensor: clean}, options(2), &fit(t, testkit.Noisy(t, 2, 2, 0, 20, 12, 8), 2).Model.Labelled)
+			other := fit(t, testkit.Noisy(t, 2, 2, 0, 20, 12, 8), 2).Model
+			return studytest.Judge(t, &diagnose.Data{Tensor: clean}, options(2), &other.Labelled)
 		},
 		problem.NoLimits: func() *diagnose.Findings {
 			return screen(t, clean, fit(t, clean.Take(0, []int{0, 1, 2, 3, 4}), 2).Model)
@@ -86,7 +89,7 @@ func warningCases(t *testing.T) map[problem.Code]func() *diagnose.Findings {
 			matrix := testkit.Noisy(t, 3, 1, 0, 20, 15)
 			matrix.Axes()[1].Name = "other"
 			data := &diagnose.Data{Tensor: clean, Coupled: []diagnose.Block{{Name: "m", Tensor: matrix, Scale: 1}}}
-			return judge(t, data, options(3), nil)
+			return studytest.Judge(t, data, options(3), nil)
 		},
 	}
 }

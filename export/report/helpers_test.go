@@ -16,6 +16,7 @@ import (
 	"github.com/tpipe-dev/tpipe/decompose/diagnose"
 	"github.com/tpipe-dev/tpipe/decompose/validate"
 	"github.com/tpipe-dev/tpipe/export/report"
+	"github.com/tpipe-dev/tpipe/internal/studytest"
 	"github.com/tpipe-dev/tpipe/internal/testkit"
 	"github.com/tpipe-dev/tpipe/reshape"
 	"github.com/tpipe-dev/tpipe/reshape/tensor"
@@ -71,15 +72,7 @@ func atRank(rank validate.Count) validate.Options {
 
 func judged(t testing.TB, data *diagnose.Data, opts validate.Options) *diagnose.Findings {
 	t.Helper()
-	study, err := validate.Fit(t.Context(), data, opts, nil, 0)
-	check(t, err)
-	var result diagnose.Result = diagnose.CP{Result: study}
-	if opts.Solver != nil {
-		result = diagnose.Power{Result: study}
-	}
-	found, err := diagnose.All(t.Context(), data, result, diagnose.Require{}, 0)
-	check(t, err)
-	return found
+	return studytest.Judge(t, data, opts, nil)
 }
 
 // result is a report, with the findings behind it.
